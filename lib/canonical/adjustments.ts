@@ -1,0 +1,41 @@
+/** One way in which what was sent on differs from what was asked for. */
+export interface Adjustment {
+  /** A field's name, never its value: adjustments are logged. */
+  readonly field: string;
+  readonly action: "dropped" | "changed" | "repaired";
+  readonly reason: string;
+}
+
+/** The client's own names for IR fields, such as `{ topP: "top_p" }`. */
+export type FieldNames = Readonly<Record<string, string>>;
+
+/** The adjustments of one attempt. Each is listed once, however often the history repeats it. */
+export class Adjustments {
+  readonly #entries = new Map<string, Adjustment>();
+  readonly #names: FieldNames;
+
+  constructor(names: FieldNames = {}) {
+    this.#names = names;
+  }
+
+  dropped(field: string, reason: string): void {
+    this.#add(field, "dropped", reason);
+  }
+
+  changed(field: string, reason: string): void {
+    this.#add(field, "changed", reason);
+  }
+
+  repaired(field: string, reason: string): void {
+    this.#add(field, "repaired", reason);
+  }
+
+  list(): Adjustment[] {
+    return [...this.#entries.values()];
+  }
+
+  #add(name: string, action: Adjustment["action"], reason: string): void {
+    const field = (Object.hasOwn(this.#names, name) && this.#names[name]) || name;
+    this.#entries.set(`${field} ${action} ${reason}`, { field, action, reason });
+  }
+}

@@ -1,0 +1,103 @@
+import { GatewayError } from "./errors.ts";
+import type { BlockKind, Finish, Metadata, StreamEvent } from "./events.ts";
+import type { Extensions } from "./extensions.ts";
+import type { CanonicalResponse, ResponseBlock } from "./response.ts";
+import type { Usage } from "./usage.ts";
+
+type Draft<Block> = { -readonly [Key in keyof Block]: Block[Key] };
+
+/** Folds events into a response. Whole replies and streams both become responses this way. */
+export class Collector {
+  readonly #blocks = new Map<number, Draft<ResponseBlock>>();
+  #id = "";
+  #finish: Finish | undefined;
+  #usage: Usage | undefined;
+  #extensions: Extensions | undefined;
+  #error: GatewayError | undefined;
+
+  add(event: StreamEvent): void {
+    switch (event.type) {
+      case "MessageStart":
+        this.#id = event.id;
+        return;
+      case "ContentBlockStart":
+        this.#blocks.set(event.index, emptyBlock(event.kind));
+        return;
+      case "TextDelta":
+      case "ReasoningDelta":
+      case "ToolCallArgumentsDelta": {
+        const block = this.#blocks.get(event.index);
+        if (block?.type === "tool_call") block.arguments += event.text;
+        else if (block) block.text += event.text;
+        if (block?.type === "reasoning" && event.type === "ReasoningDelta") block.visibility = event.visibility;
+        return;
+      }
+      case "ToolCallStart": {
+        const { type: _, index, ...call } = event;
+        this.#blocks.set(index, { type: "tool_call", ...call, arguments: "" });
+        return;
+      }
+      case "Metadata":
+        this.#annotate(event);
+        return;
+      case "Usage":
+        this.#usage = event.usage;
+        return;
+      case "Finish": {
+        const { type: _, ...finish } = event;
+        this.#finish = finish;
+        return;
+      }
+      case "Error":
+        this.#error = event.error;
+        return;
+      case "ToolCallEnd":
+      case "MessageEnd":
+      case "Done":
+        return;
+      default:
+        event satisfies never;
+    }
+  }
+
+  response(): CanonicalResponse {
+    return {
+      id: this.#id,
+      content: [...this.#blocks.values()],
+      finish: this.#finish ?? { reason: "other" },
+      usage: this.#usage,
+      extensions: this.#extensions,
+      error: this.#error ?? (this.#finish ? undefined : cutShort()),
+    };
+  }
+
+  #annotate({ index, state, extensions }: Metadata): void {
+    const block = index === undefined ? undefined : this.#blocks.get(index);
+    if (state && (block?.type === "reasoning" || block?.type === "tool_call")) block.state = state;
+    if (!extensions) return;
+    if (block) block.extensions = merged(block.extensions, extensions);
+    else this.#extensions = merged(this.#extensions, extensions);
+  }
+}
+
+export function collect(events: Iterable<StreamEvent>): CanonicalResponse {
+  const collector = new Collector();
+  for (const event of events) collector.add(event);
+  return collector.response();
+}
+
+export const cutShort = () => new GatewayError("upstream_failed", "The provider's reply ended before it was complete.");
+
+function emptyBlock(kind: BlockKind): Draft<ResponseBlock> {
+  return kind === "tool_call" ? { type: kind, id: "", name: "", arguments: "" } : { type: kind, text: "" };
+}
+
+/** A later value at the same path replaces the earlier one. */
+function merged(earlier: Extensions = {}, later: Extensions): Extensions {
+  const result = { ...earlier };
+  for (const [protocol, fields] of Object.entries(later)) {
+    const byPath = new Map([...(earlier[protocol] ?? []), ...fields].map((field) => [field.path.join("\0"), field]));
+    result[protocol] = [...byPath.values()];
+  }
+  return result;
+}

@@ -1,0 +1,79 @@
+import type { ReasoningState, ReasoningVisibility } from "./content.ts";
+import type { GatewayError } from "./errors.ts";
+import type { Extensions } from "./extensions.ts";
+import type { JsonObject } from "./json.ts";
+import type { Usage } from "./usage.ts";
+
+/** Reasons that mean a failure, such as a malformed call, are `Error` events and not among these. */
+export type FinishReason = "stop" | "stop_sequence" | "tool_calls" | "length" | "content_filter" | "other";
+
+export interface Finish {
+  readonly reason: FinishReason;
+  /** The provider's own word. */
+  readonly raw?: string;
+  readonly stopSequence?: string;
+}
+
+export type BlockKind = "text" | "refusal" | "reasoning" | "tool_call";
+
+/**
+ * A reply, in this order:
+ *
+ *     MessageStart, blocks, Finish, MessageEnd, Done    or, at any point,    Error, Done
+ *
+ * `index` names a block and is not a position: blocks are in the order of their starts. A block of
+ * text or reasoning ends where the next block starts, or at `Finish`. A tool call runs from
+ * `ContentBlockStart` and `ToolCallStart`, which come together, to its `ToolCallEnd`, and may overlap
+ * other blocks. `Usage` can come anywhere before `MessageEnd`, and replaces any earlier one.
+ */
+export type StreamEvent =
+  | { readonly type: "MessageStart"; readonly id: string; readonly role: "assistant" }
+  | { readonly type: "ContentBlockStart"; readonly index: number; readonly kind: BlockKind }
+  | { readonly type: "TextDelta"; readonly index: number; readonly text: string }
+  | {
+      readonly type: "ReasoningDelta";
+      readonly index: number;
+      readonly text: string;
+      readonly visibility: ReasoningVisibility;
+    }
+  | ToolCallStart
+  | { readonly type: "ToolCallArgumentsDelta"; readonly index: number; readonly id: string; readonly text: string }
+  | ToolCallEnd
+  | { readonly type: "Usage"; readonly usage: Usage }
+  | Metadata
+  | ({ readonly type: "Finish" } & Finish)
+  | { readonly type: "MessageEnd" }
+  | { readonly type: "Error"; readonly error: GatewayError }
+  | { readonly type: "Done" };
+
+export interface ToolCallStart {
+  readonly type: "ToolCallStart";
+  readonly index: number;
+  /** Empty if the provider sent none. Conversion makes ids unique before a client sees them. */
+  readonly id: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly freeform?: boolean;
+  /** The provider's state on this call. A client gets state through `Metadata` alone. */
+  readonly state?: ReasoningState;
+}
+
+export interface ToolCallEnd {
+  readonly type: "ToolCallEnd";
+  readonly index: number;
+  readonly id: string;
+  /** The deltas, joined. */
+  readonly text: string;
+  /** Unset for a freeform call, and when `text` is not a JSON object. */
+  readonly arguments?: JsonObject;
+}
+
+/** About the open block that `index` names, or else about the message. State replaces earlier state. */
+export interface Metadata {
+  readonly type: "Metadata";
+  readonly index?: number;
+  readonly state?: ReasoningState;
+  readonly extensions?: Extensions;
+}
+
+export type EventSink = (event: StreamEvent) => void;

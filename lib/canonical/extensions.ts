@@ -1,0 +1,13 @@
+/** A wire field that the IR has no place for. */
+export interface Extension {
+  /** Where it sits in the wire object that its holder was decoded from. */
+  readonly path: readonly string[];
+  readonly value: unknown;
+}
+
+/** Keyed by protocol. A protocol gets its own back; for any other they are dropped and reported. */
+export type Extensions = Readonly<Record<string, readonly Extension[]>>;
+
+export interface Extensible {
+  readonly extensions?: Extensions;
+}

@@ -1,0 +1,133 @@
+import { cutShort } from "./collector.ts";
+import type { ReasoningState, ReasoningVisibility } from "./content.ts";
+import type { GatewayError } from "./errors.ts";
+import type { BlockKind, EventSink, Finish, ToolCallStart } from "./events.ts";
+import type { Extensions } from "./extensions.ts";
+import { parseObject } from "./json.ts";
+import type { Usage } from "./usage.ts";
+
+/** A handle on a call that has been started. */
+export interface OpenCall {
+  readonly index: number;
+  readonly id: string;
+  readonly freeform: boolean;
+  text: string;
+}
+
+/**
+ * How upstream decoders speak. They say what the provider sent, and this keeps the order that
+ * `StreamEvent` promises, so that no decoder has to.
+ */
+export class ReplyWriter {
+  readonly #sink: EventSink;
+  readonly #openCalls = new Set<OpenCall>();
+  #nextIndex = 0;
+  /** The open block of text or reasoning, which is always the last one started. */
+  #openKind: BlockKind | undefined;
+  #madeCalls = false;
+  #finish: Finish | undefined;
+  #ended = false;
+
+  /** `id` is the gateway's own: providers repeat theirs, and clients merge turns that share one. */
+  constructor(id: string, sink: EventSink) {
+    this.#sink = (event) => {
+      if (!this.#ended) sink(event);
+    };
+    sink({ type: "MessageStart", id, role: "assistant" });
+  }
+
+  text(text: string | undefined, kind: "text" | "refusal" = "text"): void {
+    if (text) this.#sink({ type: "TextDelta", index: this.#continue(kind), text });
+  }
+
+  reasoning(text: string | undefined, visibility: ReasoningVisibility): void {
+    if (text) this.#sink({ type: "ReasoningDelta", index: this.#continue("reasoning"), text, visibility });
+  }
+
+  /** Sets the state of the open reasoning block, or of a new one without text. */
+  reasoningState(state: ReasoningState): void {
+    this.#sink({ type: "Metadata", index: this.#continue("reasoning"), state });
+  }
+
+  /** Makes the next text or reasoning a block of its own. Signed blocks must never merge. */
+  endBlock(): void {
+    this.#openKind = undefined;
+  }
+
+  startCall(call: Omit<ToolCallStart, "type" | "index">): OpenCall {
+    const open = { index: this.#start("tool_call"), id: call.id, freeform: call.freeform ?? false, text: "" };
+    this.#openCalls.add(open);
+    this.#madeCalls = true;
+    this.#sink({ type: "ToolCallStart", index: open.index, ...call });
+    return open;
+  }
+
+  callArguments(call: OpenCall, text: string | undefined): void {
+    if (!text || !this.#openCalls.has(call)) return;
+    call.text += text;
+    this.#sink({ type: "ToolCallArgumentsDelta", index: call.index, id: call.id, text });
+  }
+
+  /** Optional: calls that are still open end with the reply. */
+  endCall(call: OpenCall): void {
+    if (!this.#openCalls.has(call)) return;
+    // A call that the token limit cut off is not a call without arguments.
+    if (!call.freeform && call.text.trim() === "" && this.#finish?.reason !== "length") this.callArguments(call, "{}");
+    this.#openCalls.delete(call);
+    const { index, id, text } = call;
+    this.#sink({ type: "ToolCallEnd", index, id, text, arguments: call.freeform ? undefined : parseObject(text) });
+  }
+
+  /** What the provider sent that the IR has no place for, such as citations. */
+  extensions(extensions: Extensions | undefined): void {
+    if (extensions) this.#sink({ type: "Metadata", extensions });
+  }
+
+  usage(usage: Usage | undefined): void {
+    if (usage) this.#sink({ type: "Usage", usage });
+  }
+
+  /** Notes why the model stopped. The reply stays open, because usage may follow. */
+  finish(finish: Finish): void {
+    this.#finish = finish;
+  }
+
+  /** The protocol's terminator has arrived. */
+  close(): void {
+    for (const call of this.#openCalls) this.endCall(call);
+    const finish = this.#finish ?? { reason: "stop" };
+    const stoppedFreely = finish.reason === "stop" || finish.reason === "other" || finish.reason === "tool_calls";
+    const free = this.#madeCalls ? "tool_calls" : finish.reason === "other" ? "other" : "stop";
+    this.#sink({ type: "Finish", ...finish, reason: stoppedFreely ? free : finish.reason });
+    this.#sink({ type: "MessageEnd" });
+    this.#done();
+  }
+
+  /** The bytes have ended. A finish reason makes the reply whole even without a terminator. */
+  end(cause?: GatewayError): void {
+    if (this.#ended) return;
+    if (this.#finish) this.close();
+    else this.fail(cause ?? cutShort());
+  }
+
+  fail(error: GatewayError): void {
+    this.#sink({ type: "Error", error });
+    this.#done();
+  }
+
+  #done(): void {
+    this.#sink({ type: "Done" });
+    this.#ended = true;
+  }
+
+  #continue(kind: BlockKind): number {
+    return this.#openKind === kind ? this.#nextIndex - 1 : this.#start(kind);
+  }
+
+  #start(kind: BlockKind): number {
+    const index = this.#nextIndex++;
+    this.#openKind = kind;
+    this.#sink({ type: "ContentBlockStart", index, kind });
+    return index;
+  }
+}

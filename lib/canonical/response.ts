@@ -1,0 +1,21 @@
+import type { ReasoningBlock, TextBlock, ToolCallBlock } from "./content.ts";
+import type { GatewayError } from "./errors.ts";
+import type { Finish } from "./events.ts";
+import type { Extensions } from "./extensions.ts";
+import type { Usage } from "./usage.ts";
+
+export interface RefusalBlock extends Omit<TextBlock, "type"> {
+  readonly type: "refusal";
+}
+
+export type ResponseBlock = TextBlock | RefusalBlock | ReasoningBlock | ToolCallBlock;
+
+export interface CanonicalResponse {
+  readonly id: string;
+  readonly content: readonly ResponseBlock[];
+  readonly finish: Finish;
+  readonly usage?: Usage;
+  readonly extensions?: Extensions;
+  /** If set, the rest is what had arrived before the failure. */
+  readonly error?: GatewayError;
+}

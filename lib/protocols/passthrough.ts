@@ -1,0 +1,77 @@
+import type { Adjustments } from "../canonical/adjustments.ts";
+import type { GatewayError } from "../canonical/errors.ts";
+import type { JsonObject } from "../canonical/json.ts";
+import type { ModelTraits } from "../canonical/model-traits.ts";
+import type { Generation } from "../canonical/request.ts";
+import type { ToolChoice } from "../canonical/tools.ts";
+import type { Usage } from "../canonical/usage.ts";
+
+/** New values for top-level members of a body; `undefined` removes one. All other bytes stay. */
+export type Edits = Readonly<Record<string, unknown>>;
+
+/**
+ * The little that the gateway must know to forward a body as it is. Nothing has checked that body,
+ * so each method leaves alone whatever it does not recognise.
+ */
+export interface Passthrough {
+  /** The member that names the model, unless the path does. */
+  readonly modelField?: string;
+  /** The client's headers that go up with the body. */
+  readonly forwardedHeaders: readonly string[];
+  readTuning(body: JsonObject): Tuning;
+  /** Each key of `changes` has changed; one that holds `undefined` is to go. */
+  writeTuning(body: JsonObject, changes: Tuning): Edits;
+  /** Edits without which the provider would refuse the body or not report usage. Usually none. */
+  repair(body: JsonObject, context: RepairContext): Edits;
+  /** `body` is the client's, before any edit. */
+  createWatcher(body: JsonObject): Watcher;
+}
+
+/** The settings that one model accepts and another refuses. */
+export interface Tuning extends Pick<Generation, "maxOutputTokens" | "temperature" | "topP" | "topK" | "reasoning"> {
+  readonly toolChoice?: ToolChoice;
+}
+
+export interface RepairContext {
+  readonly traits: ModelTraits;
+  /** Whether an alias put another model in place of the one that the client named. */
+  readonly modelChanged: boolean;
+  /** Set when the history may hold something that must not go up. */
+  readonly history?: HistoryFilter;
+  readonly adjustments: Adjustments;
+}
+
+export interface HistoryFilter {
+  /** Whether reasoning state with this token may stay. If not, the history is made legal without it. */
+  keepsToken(token: string): boolean;
+  /** The id to send for a tool call and for its result. */
+  callId(id: string): string;
+}
+
+/** Reads a reply that goes back untouched. */
+export interface Watcher {
+  /**
+   * Once output has begun, only events that contain a match are inspected, which keeps passthrough
+   * nearly free. It must match wherever `inspect` would find usage, an error or the end, and has no flags.
+   */
+  readonly notable: RegExp;
+  /** Takes the data of one event, or a whole reply. */
+  inspect(data: string): Observation;
+}
+
+export interface Observation {
+  /** Something that the model produced. Until then, the request can still fail over. */
+  readonly output?: boolean;
+  /** A finish reason or the terminator: the reply is complete even if the connection now breaks. */
+  readonly finished?: boolean;
+  /** The terminator: nothing follows. */
+  readonly last?: boolean;
+  readonly usage?: Usage;
+  readonly error?: GatewayError;
+  /** With `error`: this protocol's clients would not notice the event, so one that they do replaces it. */
+  readonly unnoticed?: boolean;
+  /** The event answers one of the gateway's edits, and the client did not ask for it. */
+  readonly withhold?: boolean;
+  /** The id under which the provider has stored this reply. */
+  readonly storedId?: string;
+}

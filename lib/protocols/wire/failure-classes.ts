@@ -1,0 +1,107 @@
+import type { ErrorCode } from "../../canonical/errors.ts";
+
+export interface Evidence {
+  /** 200 for an error inside a reply that names no status of its own. */
+  readonly status: number;
+  readonly signs: readonly string[];
+  readonly text: string;
+}
+
+/** Codes, types and reasons that leave no doubt. The first match wins. */
+const BY_SIGN: readonly (readonly [ErrorCode, RegExp])[] = [
+  ["context_overflow", /^(context_length_exceeded|exceed_context_size_error|model_context_window_exceeded)$/],
+  ["context_overflow", /^(request_too_large|CONTENT_LENGTH_EXCEEDS_THRESHOLD|PROMPT_TOO_LONG)$/],
+  ["reasoning_refused", /^(invalid_encrypted_content|THINKING_SIGNATURE_INVALID)$/],
+  ["quota_exhausted", /^(insufficient_quota|credit_balance_exhausted|billing_error|billing_not_active)$/],
+  ["quota_exhausted", /spend_limit_(exceeded|reached)$|usage_limit_(reached|exceeded)$|^usage_not_included$/],
+  ["quota_exhausted", /^(QUOTA_EXHAUSTED|INSUFFICIENT_G1_CREDITS_BALANCE|ServiceQuotaExceededException)$/],
+  ["quota_exhausted", /^((MONTHLY|DAILY)_REQUEST_COUNT|OVERAGE_REQUEST_LIMIT_EXCEEDED)$/],
+  ["credentials_refused", /^(invalid_api_key|authentication_error|account_deactivated|API_KEY_\w+|UNAUTHENTICATED)$/],
+  ["credentials_refused", /^(VALIDATION_REQUIRED|TEMPORARILY_SUSPENDED|CONSUMER_SUSPENDED|SERVICE_DISABLED)$/],
+  ["credentials_refused", /^(UnrecognizedClient|ExpiredToken|InvalidSignature)Exception$/],
+  ["model_not_found", /^(model_not_found|model_not_supported|invalid_model|DeploymentNotFound|INVALID_MODEL_ID)$/],
+  ["overloaded", /^(overloaded_error|server_is_overloaded|MODEL_CAPACITY_EXHAUSTED|INSUFFICIENT_MODEL_CAPACITY)$/],
+  ["overloaded", /^(MODEL_TEMPORARILY_UNAVAILABLE|(ModelNotReady|ServiceUnavailable)Exception)$/i],
+  ["rate_limited", /^(rate_limit_error|rate_limit_exceeded|slow_down|ThrottlingException)$|Per(Minute|Day)/i],
+  ["invalid_request", /^(invalid_prompt|cyber_policy|bio_policy|content_filter|content_policy_violation)$/],
+];
+
+const anyOf = (...phrases: string[]) => new RegExp(phrases.join("|"), "i");
+
+const OVERFLOW = anyOf(
+  "(prompt|input) (is )?too long",
+  "maximum (context|prompt) length",
+  "exceeds? (the )?(model's )?(available |max(imum)? )?context",
+  "context (window|size|length|limit).{0,30}exceeded",
+  "(input|prompt) token count.{0,40}exceeds",
+  "input tokens exceeded",
+  "exceeded model token limit",
+  "reduce the length of the messages",
+);
+
+const REASONING = anyOf(
+  "invalid.{0,20}(signature|data).{0,20}thinking",
+  "thinking.{0,40}(signature|cannot be modified)",
+  "expected .?thinking.? or",
+  "must start with a thinking block",
+  "thought.?signature",
+  "encrypted (content|reasoning).{0,120}(verif|decrypt)",
+  "item with id 'rs_\\w+' not found",
+);
+
+// These rest a whole account, and a 400 may quote the request, so each must open the message or a sentence.
+const opening = (...phrases: string[]) => new RegExp(`(^|[.!] )(${phrases.join("|")})`, "i");
+
+const QUOTA = opening(
+  "your credit balance is too low",
+  "you have reached your specified.{0,30}usage limits",
+  "insufficient (account )?(balance|credits?|funds)",
+  "your (team|account).{0,60}(credits|spending limit)",
+);
+
+const CREDENTIALS = opening(
+  "(incorrect|invalid|wrong|missing) (x-)?api.?key",
+  "(your )?api.?key (is )?(not valid|invalid|expired)",
+  "authentication fail",
+  "(this|your) organization has been disabled",
+);
+
+/** In a 403, which otherwise blames the model or the request. */
+const BLAMES_CREDENTIALS = /api.?key|(bearer|security|access|auth\w*) token|credential|suspended|violation of terms/i;
+const BLAMES_RESOURCE = /\bmodels?\b|deployment|specified resource/i;
+
+const MODEL = anyOf(
+  "^model: ",
+  "\\bmodels?\\b.{0,300}(not found|not exist|not supported when|not available|end of its life|decommissioned)",
+  "model (identifier is invalid|is not supported)",
+  "(invalid|unknown|unsupported|not supported|no such) model\\b",
+  "not a valid model",
+  "on-demand throughput isn.t supported",
+);
+
+/** Decides whose fault a failure is: by its codes, then its words, then its status. */
+export function classify({ status, signs, text }: Evidence): ErrorCode {
+  const signed = BY_SIGN.find(([, pattern]) => signs.some((sign) => pattern.test(sign)))?.[0];
+  if (signed) return signed;
+  if (status === 401) return "credentials_refused";
+  if (status === 402 || QUOTA.test(text)) return "quota_exhausted";
+  if (status === 429) return "rate_limited";
+  if (status === 413 || OVERFLOW.test(text)) return "context_overflow";
+  if (CREDENTIALS.test(text)) return "credentials_refused";
+  if (status === 403) return forbidden(text);
+  if (status === 404) return /\bmodels?\b|deployment|no endpoints/i.test(text) ? "model_not_found" : "invalid_request";
+  if (status === 503 || status === 529 || status === 408 || status === 424) return "overloaded";
+  const blamesRequest = signs.some((sign) =>
+    /^(invalid_request_error|INVALID_ARGUMENT|ValidationException)$/i.test(sign),
+  );
+  if (status >= 500 || (status < 400 && !blamesRequest)) return "upstream_failed";
+  if (REASONING.test(text)) return "reasoning_refused";
+  return MODEL.test(text) ? "model_not_found" : "invalid_request";
+}
+
+function forbidden(text: string): ErrorCode {
+  if (/moderation|flagged|\bfile\b|cached.?content/i.test(text)) return "invalid_request";
+  if (BLAMES_RESOURCE.test(text)) return "model_not_found";
+  // With no word on the cause, as from a firewall, another account may fare better.
+  return BLAMES_CREDENTIALS.test(text) ? "credentials_refused" : "upstream_failed";
+}
