@@ -1,0 +1,14 @@
+import type { JsonObject } from "../../canonical/json.ts";
+import type { Reasoning } from "../../canonical/request.ts";
+
+/** Claude's `thinking` and `output_config.effort`, for reasoning that already fits the model. */
+export function claudeThinking(reasoning: Reasoning | undefined): { thinking?: JsonObject; effort?: string } {
+  return reasoning ? { thinking: thinkingField(reasoning), effort: reasoning.effort } : {};
+}
+
+function thinkingField({ enabled, budgetTokens, visible }: Reasoning): JsonObject | undefined {
+  if (enabled === undefined) return undefined;
+  if (!enabled) return { type: "disabled" };
+  const mode = budgetTokens === undefined ? { type: "adaptive" } : { type: "enabled", budget_tokens: budgetTokens };
+  return visible === undefined ? mode : { ...mode, display: visible ? "summarized" : "omitted" };
+}
