@@ -1,0 +1,163 @@
+import { type GatewayError, unsupported } from "../../canonical/errors.ts";
+import type { FinishReason } from "../../canonical/events.ts";
+import { asArray, asObject, asString, isObject, type JsonObject } from "../../canonical/json.ts";
+import type { OpenCall, ReplyWriter } from "../../canonical/reply-writer.ts";
+import type { StreamDecoder } from "../protocol.ts";
+import { redactedState } from "../wire/aws-reasoning.ts";
+import { eventStreamDecoder } from "../wire/event-stream.ts";
+import { embeddedFailure, failedFinish } from "../wire/failure.ts";
+import { leftovers } from "../wire/leftovers.ts";
+import { readUsage } from "./usage.ts";
+
+export const PROTOCOL = "bedrock-converse";
+
+const FINISH_REASONS = new Map<string | undefined, FinishReason>([
+  ["end_turn", "stop"],
+  ["stop_sequence", "stop_sequence"],
+  ["tool_use", "tool_calls"],
+  ["max_tokens", "length"],
+  ["model_context_window_exceeded", "length"],
+  ["guardrail_intervened", "content_filter"],
+  ["content_filtered", "content_filter"],
+  ["refusal", "content_filter"],
+]);
+
+export function createStreamDecoder(reply: ReplyWriter): StreamDecoder {
+  const reader = new ReplyReader(reply);
+  const frames = eventStreamDecoder(reply, (type, event) => {
+    switch (type) {
+      case "contentBlockStart":
+        return reader.startBlock(event.contentBlockIndex, asObject(event.start));
+      case "contentBlockDelta":
+        return reader.delta(event.contentBlockIndex, asObject(event.delta));
+      case "contentBlockStop":
+        return reader.stopBlock(event.contentBlockIndex);
+      case "messageStop":
+        return reader.stop(event);
+      case "metadata":
+        return reader.metadata(event);
+    }
+  });
+  return {
+    push: frames.push,
+    end() {
+      reader.end();
+      frames.end();
+    },
+  };
+}
+
+/** Reads a whole reply as the stream that it would have been. */
+export function decodeResponse(body: JsonObject, reply: ReplyWriter): void {
+  const { message } = asObject(body.output);
+  if (!isObject(message) && !asString(body.stopReason)) {
+    reply.fail(embeddedFailure(body));
+    return;
+  }
+  const reader = new ReplyReader(reply);
+  for (const [index, block] of asArray(asObject(message).content).map(asObject).entries()) {
+    reader.startBlock(index, block);
+    reader.delta(index, asDelta(block));
+    reader.stopBlock(index);
+  }
+  reader.stop(body);
+  reader.metadata(body);
+}
+
+function asDelta({ text, toolUse, reasoningContent, citationsContent }: JsonObject): JsonObject {
+  if (isObject(toolUse)) return { toolUse: { input: JSON.stringify(toolUse.input ?? undefined) } };
+  if (isObject(reasoningContent)) return { reasoningContent: reasoningContent.reasoningText ?? reasoningContent };
+  if (!isObject(citationsContent)) return { text };
+  const cited = asArray(citationsContent.content).map((part) => asString(asObject(part).text) ?? "");
+  return { text: cited.join(""), citation: citationsContent.citations };
+}
+
+class ReplyReader {
+  readonly #reply: ReplyWriter;
+  readonly #calls = new Map<unknown, OpenCall>();
+  /** A call that stopped without arguments. Only what comes next tells whether the token limit cut it off. */
+  #bareCall: OpenCall | undefined;
+  #inReasoning = false;
+  #signature = "";
+  #redacted: Buffer[] = [];
+  #stopped = false;
+  /** Held back until the usage that follows it has been counted. */
+  #failure: GatewayError | undefined;
+
+  constructor(reply: ReplyWriter) {
+    this.#reply = reply;
+  }
+
+  startBlock(index: unknown, { toolUse, toolResult, image, audio, video, document }: JsonObject): void {
+    this.#endBareCall();
+    if (image || audio || video || document) {
+      this.#reply.fail(unsupported("The model answered with media, which a converted reply cannot carry."));
+    } else if (toolResult || asObject(toolUse).type === "server_tool_use") {
+      this.#reply.extensions(leftovers(PROTOCOL, { toolUse, toolResult }));
+    } else if (isObject(toolUse)) {
+      const call = { id: asString(toolUse.toolUseId) ?? "", name: asString(toolUse.name) ?? "" };
+      this.#calls.set(index, this.#reply.startCall(call));
+    }
+  }
+
+  delta(index: unknown, { text, toolUse, reasoningContent, citation }: JsonObject): void {
+    this.#endBareCall();
+    this.#reply.text(asString(text));
+    const call = toolUse ? this.#calls.get(index) : undefined;
+    if (call) this.#reply.callArguments(call, asString(asObject(toolUse).input));
+    if (isObject(reasoningContent)) this.#reasoning(reasoningContent);
+    if (citation) this.#reply.extensions(leftovers(PROTOCOL, { citation }));
+  }
+
+  stopBlock(index: unknown): void {
+    const call = this.#calls.get(index);
+    this.#calls.delete(index);
+    if (call?.text) this.#reply.endCall(call);
+    else if (call) this.#bareCall = call;
+    this.#sealReasoning();
+  }
+
+  stop({ stopReason, additionalModelResponseFields }: JsonObject): void {
+    this.#sealReasoning();
+    this.#stopped = true;
+    const raw = asString(stopReason);
+    const stopSequence = asString(asObject(additionalModelResponseFields).stop_sequence);
+    if (raw?.startsWith("malformed_")) this.#failure = failedFinish(raw);
+    else this.#reply.finish({ reason: FINISH_REASONS.get(raw) ?? "other", raw, stopSequence });
+  }
+
+  metadata({ usage, trace }: JsonObject): void {
+    this.#reply.usage(readUsage(usage));
+    this.#reply.extensions(leftovers(PROTOCOL, { guardrail: asObject(trace).guardrail }));
+    this.end();
+  }
+
+  end(): void {
+    if (this.#failure) this.#reply.fail(this.#failure);
+    else if (this.#stopped) this.#reply.close();
+  }
+
+  #reasoning({ text, signature, redactedContent }: JsonObject): void {
+    this.#inReasoning = true;
+    this.#reply.reasoning(asString(text), "full");
+    this.#signature += asString(signature) ?? "";
+    if (typeof redactedContent === "string") this.#redacted.push(Buffer.from(redactedContent, "base64"));
+  }
+
+  /** Text blocks run on, since citations cut a sentence into many. Reasoning blocks stay apart, each with its own state. */
+  #sealReasoning(): void {
+    if (!this.#inReasoning) return;
+    const redacted = Buffer.concat(this.#redacted).toString("base64");
+    if (redacted) this.#reply.reasoningState(redactedState(redacted));
+    else if (this.#signature) this.#reply.reasoningState({ token: this.#signature });
+    this.#reply.endBlock();
+    this.#inReasoning = false;
+    this.#signature = "";
+    this.#redacted = [];
+  }
+
+  #endBareCall(): void {
+    if (this.#bareCall) this.#reply.endCall(this.#bareCall);
+    this.#bareCall = undefined;
+  }
+}

@@ -1,0 +1,111 @@
+import {
+  type Block,
+  type CacheMark,
+  isMedia,
+  type MediaBlock,
+  type Message,
+  type ReasoningBlock,
+  type ToolResultBlock,
+  textBlock,
+} from "../../canonical/content.ts";
+import { unsupported } from "../../canonical/errors.ts";
+import type { JsonObject } from "../../canonical/json.ts";
+import type { EncodeContext } from "../protocol.ts";
+import { MediaEncoder } from "../wire/aws-media.ts";
+import { isClaude, reasoningContent } from "../wire/aws-reasoning.ts";
+import { NO_OUTPUT, toolUse } from "../wire/aws-tools.ts";
+
+interface Turn {
+  readonly role: Message["role"];
+  readonly content: JsonObject[];
+}
+
+interface MessageContext extends EncodeContext {
+  readonly media: MediaEncoder;
+}
+
+export function encodeMessages(messages: readonly Message[], encodeContext: EncodeContext): Turn[] {
+  const context = { ...encodeContext, media: new MediaEncoder(encodeContext.adjustments) };
+  const turns: Turn[] = [];
+  for (const message of messages) {
+    const content = legalBlocks(message, context).flatMap((block) => [
+      ...encodeBlock(block, context),
+      ...cachePoint(markOf(block)),
+    ]);
+    const last = turns.at(-1);
+    // A turn of nothing but skipped reasoning goes, which leaves two of the user's side by side.
+    if (last?.role === message.role) for (const block of content) last.content.push(block);
+    else if (content.length > 0) turns.push({ role: message.role, content });
+  }
+  return turns;
+}
+
+/** Models that know only the default lifetime refuse `ttl`. */
+export function cachePoint(mark: CacheMark | undefined): JsonObject[] {
+  return mark ? [{ cachePoint: { type: "default", ttl: mark.ttl === "1h" ? "1h" : undefined } }] : [];
+}
+
+/** A cache point cannot stand inside a result, so a mark there moves to its end. */
+function markOf(block: Block): CacheMark | undefined {
+  const inner = block.type === "tool_result" ? block.content.find(({ cache }) => cache) : undefined;
+  return inner?.cache ?? block.cache;
+}
+
+function legalBlocks({ role, content }: Message, { traits, adjustments }: EncodeContext): readonly Block[] {
+  if (role !== "assistant") return isClaude(traits) ? content : withPlainResults(content);
+  if (content.some(isMedia)) throw unsupported("Bedrock takes media only in user messages.");
+  // Claude refuses unsigned reasoning. Others need it back within a tool loop, and some refuse it elsewhere.
+  const takesUnsigned = !isClaude(traits) && content.some(({ type }) => type === "tool_call");
+  const replayable = ({ state, text }: ReasoningBlock) => state?.token || (takesUnsigned && text);
+  const kept = content.filter((block) => block.type !== "reasoning" || replayable(block));
+  if (kept.length < content.length) adjustments.dropped("messages.reasoning", "it has no signature");
+  return kept;
+}
+
+/** Most models take only text in a result: it tells of an error itself, and media follows the results. */
+function withPlainResults(content: readonly Block[]): Block[] {
+  const results = content.filter((block) => block.type === "tool_result");
+  const plain = results.map((result) => {
+    const parts = result.content.map((part) => (isMedia(part) ? textBlock(`(${part.type} attached below)`) : part));
+    return { ...result, isError: false, content: result.isError ? [textBlock("Error:"), ...parts] : parts };
+  });
+  const media = results.flatMap((result) => result.content.filter(isMedia));
+  return [...plain, ...media, ...content.filter((block) => block.type !== "tool_result")];
+}
+
+function encodeBlock(block: Block, context: MessageContext): JsonObject[] {
+  switch (block.type) {
+    case "text":
+      return [{ text: block.text }];
+    case "image":
+    case "audio":
+    case "file":
+      return encodeMedia(block, context.media);
+    case "tool_call":
+      return [{ toolUse: toolUse(block) }];
+    case "tool_result":
+      return [{ toolResult: encodeResult(block, context) }];
+    case "reasoning":
+      return [{ reasoningContent: reasoningContent(block) }];
+    case "native":
+      throw unsupported(`Bedrock cannot take a "${block.name}" block.`);
+  }
+}
+
+/**
+ * Every document gets a caption, since Bedrock refuses one that has no text beside it or a cache point
+ * right after it. The caption also keeps the file's name, which a document's own name cannot spell.
+ */
+function encodeMedia(block: MediaBlock, media: MediaEncoder): JsonObject[] {
+  const { kind, value } = media.encode(block);
+  if (kind !== "document") return [{ [kind]: value }];
+  return [{ document: value }, { text: `(Attached: ${block.filename || value.name})` }];
+}
+
+function encodeResult({ callId, content, isError }: ToolResultBlock, context: MessageContext): JsonObject {
+  return {
+    toolUseId: callId,
+    content: content.length > 0 ? content.flatMap((part) => encodeBlock(part, context)) : [{ text: NO_OUTPUT }],
+    status: isError ? "error" : undefined,
+  };
+}

@@ -1,0 +1,38 @@
+import { invalid } from "../../canonical/errors.ts";
+import type { Protocol, UpstreamEndpoint } from "../protocol.ts";
+import { acceptsInline } from "../wire/aws-media.ts";
+import { createStreamDecoder, decodeResponse, PROTOCOL } from "./decode-reply.ts";
+import { encodeRequest } from "./encode-request.ts";
+
+export const bedrockConverse: Protocol = {
+  name: PROTOCOL,
+  upstream: {
+    rules: {
+      generation: ["maxOutputTokens", "temperature", "topP", "topK", "stop", "reasoning", "outputFormat"],
+      metadata: [],
+      reasoningControls: ["effort", "budget"],
+      outputFormats: ["json_schema"],
+      toolChoices: ["none", "auto", "required", "tool"],
+      richTools: false,
+      toolName: /^[\w-]{1,64}$/,
+      // Converse also admits dots and colons, but Claude behind it does not.
+      callId: /^[\w-]{1,64}$/,
+      acceptsMedia: acceptsInline("image", "document", "audio", "video"),
+      acceptsResultMedia: acceptsInline("image", "document", "video"),
+      resultErrors: true,
+      systemMessages: false,
+      alternatingRoles: true,
+      cacheMarks: true,
+    },
+    endpoint,
+    encodeRequest,
+    decodeResponse,
+    createStreamDecoder,
+  },
+};
+
+function endpoint(model: string, stream: boolean): UpstreamEndpoint {
+  // No encoding keeps a URL parser from reading these as steps along the path.
+  if (/^\.{0,2}$/.test(model)) throw invalid("model", "is not a Bedrock model id");
+  return { path: `model/${encodeURIComponent(model.toWellFormed())}/${stream ? "converse-stream" : "converse"}` };
+}

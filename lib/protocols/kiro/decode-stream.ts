@@ -1,0 +1,114 @@
+import { asNumber, asObject, asString, type JsonObject } from "../../canonical/json.ts";
+import type { OpenCall, ReplyWriter } from "../../canonical/reply-writer.ts";
+import { NO_USAGE, type Usage } from "../../canonical/usage.ts";
+import type { StreamDecoder } from "../protocol.ts";
+import { redactedState } from "../wire/aws-reasoning.ts";
+import { eventStreamDecoder } from "../wire/event-stream.ts";
+import { embeddedFailure } from "../wire/failure.ts";
+import { leftovers } from "../wire/leftovers.ts";
+
+export const PROTOCOL = "kiro";
+
+export function createStreamDecoder(reply: ReplyWriter): StreamDecoder {
+  const reader = new EventReader(reply);
+  const frames = eventStreamDecoder(reply, (type, event) => reader.read(type, event));
+  return {
+    push: frames.push,
+    end() {
+      frames.end();
+      // Kiro has no finish event. A reply that is left open is reported as cut short.
+      if (reader.looksComplete) reply.close();
+    },
+  };
+}
+
+class EventReader {
+  readonly #reply: ReplyWriter;
+  readonly #openCalls = new Map<string, OpenCall>();
+  #lastCallId: string | undefined;
+  #hasOutput = false;
+
+  constructor(reply: ReplyWriter) {
+    this.#reply = reply;
+  }
+
+  get looksComplete(): boolean {
+    return this.#hasOutput && this.#openCalls.size === 0;
+  }
+
+  read(type: string, event: JsonObject): void {
+    switch (type) {
+      case "assistantResponseEvent":
+      case "codeEvent":
+        this.#reply.text(this.#output(event.content));
+        return;
+      case "reasoningContentEvent":
+        this.#reasoning(event);
+        return;
+      case "toolUseEvent":
+        this.#toolUse(event);
+        return;
+      case "metadataEvent":
+        this.#reply.usage(readUsage(asObject(event.tokenUsage)));
+        return;
+      case "invalidStateEvent":
+        this.#reply.fail(embeddedFailure(event));
+        return;
+      case "citationEvent":
+      case "documentCitationEvent":
+      case "codeReferenceEvent":
+      case "supplementaryWebLinksEvent":
+      case "toolResultEvent":
+        this.#reply.extensions(leftovers(PROTOCOL, { [type]: event }));
+        return;
+    }
+  }
+
+  #output(value: unknown): string | undefined {
+    const text = asString(value);
+    if (text) this.#hasOutput = true;
+    return text;
+  }
+
+  /** Nothing marks where a block of reasoning ends but its signature. */
+  #reasoning(event: JsonObject): void {
+    this.#reply.reasoning(this.#output(event.text), "full");
+    const signature = this.#output(event.signature);
+    const redacted = this.#output(event.redactedContent);
+    if (signature) {
+      this.#reply.reasoningState({ token: signature });
+      this.#reply.endBlock();
+    }
+    if (redacted) {
+      this.#reply.endBlock();
+      this.#reply.reasoningState(redactedState(redacted));
+      this.#reply.endBlock();
+    }
+  }
+
+  #toolUse({ toolUseId, name, input, stop }: JsonObject): void {
+    const id = asString(toolUseId) || (this.#lastCallId ?? "");
+    const repeatsStop = id === this.#lastCallId && stop === true && !input;
+    if (repeatsStop && !this.#openCalls.has(id)) return;
+    const call = this.#openCalls.get(id) ?? this.#reply.startCall({ id, name: asString(name) ?? "" });
+    this.#hasOutput = true;
+    this.#lastCallId = id;
+    this.#openCalls.set(id, call);
+    this.#reply.callArguments(call, asString(input));
+    if (stop !== true) return;
+    this.#reply.endCall(call);
+    this.#openCalls.delete(id);
+  }
+}
+
+/** Without counts there is no usage, and the gateway estimates it: zeros would pass for a measurement. */
+function readUsage(tokens: JsonObject): Usage | undefined {
+  const count = (name: string) => Math.max(0, asNumber(tokens[name]) ?? 0);
+  const counts = {
+    input: count("uncachedInputTokens"),
+    cacheRead: count("cacheReadInputTokens"),
+    cacheWrite: count("cacheWriteInputTokens"),
+    output: count("outputTokens"),
+  };
+  return Object.values(counts).some(Boolean) ? { ...NO_USAGE, ...counts } : undefined;
+}
