@@ -1,4 +1,4 @@
-import { type GatewayError, unsupported } from "../../canonical/errors.ts";
+import { GatewayError, unsupported } from "../../canonical/errors.ts";
 import type { FinishReason } from "../../canonical/events.ts";
 import { asArray, asObject, asString, isObject, type JsonObject } from "../../canonical/json.ts";
 import type { OpenCall, ReplyWriter } from "../../canonical/reply-writer.ts";
@@ -74,7 +74,8 @@ function asDelta({ text, toolUse, reasoningContent, citationsContent }: JsonObje
 
 class ReplyReader {
   readonly #reply: ReplyWriter;
-  readonly #calls = new Map<unknown, OpenCall>();
+  /** By block index. A tool that Bedrock runs itself is no call for the client, and has `undefined`. */
+  readonly #calls = new Map<unknown, OpenCall | undefined>();
   /** A call that stopped without arguments. Only what comes next tells whether the token limit cut it off. */
   #bareCall: OpenCall | undefined;
   #inReasoning = false;
@@ -93,6 +94,7 @@ class ReplyReader {
     if (image || audio || video || document) {
       this.#reply.fail(unsupported("The model answered with media, which a converted reply cannot carry."));
     } else if (toolResult || asObject(toolUse).type === "server_tool_use") {
+      this.#calls.set(index, undefined);
       this.#reply.extensions(leftovers(PROTOCOL, { toolUse, toolResult }));
     } else if (isObject(toolUse)) {
       const call = { id: asString(toolUse.toolUseId) ?? "", name: asString(toolUse.name) ?? "" };
@@ -103,8 +105,7 @@ class ReplyReader {
   delta(index: unknown, { text, toolUse, reasoningContent, citation }: JsonObject): void {
     this.#endBareCall();
     this.#reply.text(asString(text));
-    const call = toolUse ? this.#calls.get(index) : undefined;
-    if (call) this.#reply.callArguments(call, asString(asObject(toolUse).input));
+    if (isObject(toolUse)) this.#arguments(index, asString(toolUse.input));
     if (isObject(reasoningContent)) this.#reasoning(reasoningContent);
     if (citation) this.#reply.extensions(leftovers(PROTOCOL, { citation }));
   }
@@ -135,6 +136,14 @@ class ReplyReader {
   end(): void {
     if (this.#failure) this.#reply.fail(this.#failure);
     else if (this.#stopped) this.#reply.close();
+  }
+
+  #arguments(index: unknown, text: string | undefined): void {
+    const call = this.#calls.get(index);
+    if (call) this.#reply.callArguments(call, text);
+    else if (!this.#calls.has(index)) {
+      this.#reply.fail(new GatewayError("upstream_failed", "The provider sent arguments for a call that is not open."));
+    }
   }
 
   #reasoning({ text, signature, redactedContent }: JsonObject): void {
