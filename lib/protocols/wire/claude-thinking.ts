@@ -9,6 +9,8 @@ export function claudeThinking(reasoning: Reasoning | undefined): { thinking?: J
 function thinkingField({ enabled, budgetTokens, visible }: Reasoning): JsonObject | undefined {
   if (enabled === undefined) return undefined;
   if (!enabled) return { type: "disabled" };
-  const mode = budgetTokens === undefined ? { type: "adaptive" } : { type: "enabled", budget_tokens: budgetTokens };
-  return visible === undefined ? mode : { ...mode, display: visible ? "summarized" : "omitted" };
+  const display = visible === undefined ? {} : { display: visible ? "summarized" : "omitted" };
+  if (budgetTokens === undefined) return { type: "adaptive", ...display };
+  // Models that take a budget show their thinking unless told otherwise.
+  return { type: "enabled", budget_tokens: budgetTokens, ...(!visible && display) };
 }

@@ -1,0 +1,170 @@
+import { GatewayError } from "../../canonical/errors.ts";
+import type { FinishReason } from "../../canonical/events.ts";
+import { asArray, asObject, asString, type JsonObject, parseExact } from "../../canonical/json.ts";
+import type { OpenCall, ReplyWriter } from "../../canonical/reply-writer.ts";
+import type { StreamDecoder } from "../protocol.ts";
+import { embeddedFailure, failedFinish } from "../wire/failure.ts";
+import { leftovers } from "../wire/leftovers.ts";
+import { providerObject, sseDecoder } from "../wire/sse.ts";
+import { isFailure } from "./errors.ts";
+import { ANTHROPIC } from "./name.ts";
+import { UsageMeter } from "./usage.ts";
+
+const FINISH_REASONS = new Map<string, FinishReason | "failed">([
+  ["end_turn", "stop"],
+  ["stop_sequence", "stop_sequence"],
+  ["tool_use", "tool_calls"],
+  ["max_tokens", "length"],
+  ["model_context_window_exceeded", "length"],
+  ["refusal", "content_filter"],
+  ["schema_enforcement_failed", "failed"],
+  ["server_timeout", "failed"],
+]);
+
+export function decodeResponse(body: JsonObject, reply: ReplyWriter): void {
+  if (isFailure(body)) {
+    reply.fail(embeddedFailure(body));
+  } else if (Array.isArray(body.content) || asString(body.stop_reason)) {
+    const reader = new MessageReader(reply);
+    for (const [index, block] of asArray(body.content).entries()) {
+      reader.startBlock(index, asObject(block));
+      reader.stopBlock(index);
+    }
+    reader.stop(body, body.usage);
+    reply.close();
+  } else {
+    reply.fail(new GatewayError("upstream_failed", "The provider's reply is not a message."));
+  }
+}
+
+export function createStreamDecoder(reply: ReplyWriter): StreamDecoder {
+  const reader = new MessageReader(reply);
+  return sseDecoder((data) => {
+    // Some other vendors end as OpenAI does, after their `message_stop`.
+    if (data !== "[DONE]") reader.event(providerObject(data, data.includes('"input"') ? parseExact : JSON.parse));
+  });
+}
+
+interface ToolUse {
+  readonly call: OpenCall;
+  /** What the block started with, which counts unless deltas follow. */
+  readonly input: JsonObject;
+}
+
+/** A whole message is read as a stream whose blocks start complete. */
+class MessageReader {
+  readonly #reply: ReplyWriter;
+  readonly #usage = new UsageMeter();
+  /** The open calls, by the provider's index. */
+  readonly #toolUses = new Map<unknown, ToolUse>();
+  /** A call that stopped without arguments. Only what follows tells whether the token limit cut it off. */
+  #bareCall: OpenCall | undefined;
+
+  constructor(reply: ReplyWriter) {
+    this.#reply = reply;
+  }
+
+  event(event: JsonObject): void {
+    switch (event.type) {
+      case "content_block_delta":
+        this.#delta(event.index, asObject(event.delta));
+        return;
+      case "content_block_start":
+        this.startBlock(event.index, asObject(event.content_block));
+        return;
+      case "content_block_stop":
+        this.stopBlock(event.index);
+        return;
+      case "message_start":
+        this.#reply.usage(this.#usage.read(asObject(event.message).usage));
+        return;
+      case "message_delta":
+        this.stop(asObject(event.delta), event.usage);
+        return;
+      case "message_stop":
+        this.#reply.close();
+        return;
+      default:
+        if (isFailure(event)) this.#reply.fail(embeddedFailure(event));
+    }
+  }
+
+  startBlock(index: unknown, block: JsonObject): void {
+    const reply = this.#reply;
+    if (this.#bareCall) reply.endCall(this.#bareCall);
+    switch (block.type) {
+      case "text":
+        reply.text(asString(block.text));
+        if (asArray(block.citations).length > 0) this.#setAside("citations", block.citations);
+        return;
+      case "thinking":
+        reply.endBlock();
+        reply.reasoning(asString(block.thinking), "summary");
+        this.#sign(block.signature);
+        return;
+      case "redacted_thinking":
+        reply.endBlock();
+        reply.reasoningState({ token: asString(block.data), details: { redacted: true } });
+        return;
+      case "tool_use": {
+        const call = reply.startCall({ id: asString(block.id) ?? "", name: asString(block.name) ?? "" });
+        this.#toolUses.set(index, { call, input: asObject(block.input) });
+        return;
+      }
+      default:
+        this.#setAside(asString(block.type) ?? "content", block);
+    }
+  }
+
+  stopBlock(index: unknown): void {
+    const toolUse = this.#toolUses.get(index);
+    if (!toolUse) return;
+    this.#toolUses.delete(index);
+    const { call, input } = toolUse;
+    if (!call.text && Object.keys(input).length > 0) this.#reply.callArguments(call, JSON.stringify(input));
+    if (call.text) this.#reply.endCall(call);
+    else this.#bareCall = call;
+  }
+
+  stop({ stop_reason, stop_sequence, stop_details }: JsonObject, usage: unknown): void {
+    this.#reply.usage(this.#usage.read(usage));
+    const raw = asString(stop_reason);
+    if (!raw) return;
+    for (const index of this.#toolUses.keys()) this.stopBlock(index);
+    const reason = FINISH_REASONS.get(raw) ?? "other";
+    if (reason === "content_filter") this.#reply.text(asString(asObject(stop_details).explanation), "refusal");
+    if (reason === "failed") this.#reply.fail(failedFinish(raw));
+    else this.#reply.finish({ reason, raw, stopSequence: asString(stop_sequence) });
+  }
+
+  #delta(index: unknown, delta: JsonObject): void {
+    switch (delta.type) {
+      case "text_delta":
+        this.#reply.text(asString(delta.text));
+        return;
+      case "thinking_delta":
+        this.#reply.reasoning(asString(delta.thinking), "summary");
+        return;
+      case "signature_delta":
+        this.#sign(delta.signature);
+        return;
+      case "input_json_delta": {
+        // Hosted tools stream their input too, and are no calls of the client's.
+        const toolUse = this.#toolUses.get(index);
+        if (toolUse) this.#reply.callArguments(toolUse.call, asString(delta.partial_json));
+        return;
+      }
+      case "citations_delta":
+        this.#setAside("citations", [delta.citation]);
+    }
+  }
+
+  #sign(signature: unknown): void {
+    const token = asString(signature);
+    if (token) this.#reply.reasoningState({ token });
+  }
+
+  #setAside(name: string, value: unknown): void {
+    this.#reply.extensions(leftovers(ANTHROPIC, { [name]: value }));
+  }
+}

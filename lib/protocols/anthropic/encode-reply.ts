@@ -1,0 +1,61 @@
+import type { ContentBlock, Message, StopReason } from "@anthropic-ai/sdk/resources/messages";
+import { argumentsObject } from "../../canonical/content.ts";
+import type { Finish, FinishReason } from "../../canonical/events.ts";
+import type { JsonObject } from "../../canonical/json.ts";
+import type { CanonicalResponse, ResponseBlock } from "../../canonical/response.ts";
+import type { ReplyContext } from "../protocol.ts";
+import { encodeUsage } from "./usage.ts";
+
+const STOP_REASONS: Record<FinishReason, StopReason> = {
+  stop: "end_turn",
+  stop_sequence: "stop_sequence",
+  tool_calls: "tool_use",
+  length: "max_tokens",
+  content_filter: "refusal",
+  other: "end_turn",
+};
+
+export function encodeResponse({ id, content, finish, usage }: CanonicalResponse, { model }: ReplyContext): JsonObject {
+  const refused = content.some((block) => block.type === "refusal");
+  return {
+    ...messageHead(id, model),
+    content: content.map(encodeBlock),
+    ...encodeStop(finish, refused),
+    usage: encodeUsage(usage),
+  };
+}
+
+export const messageHead = (id: string, model: string) => ({
+  id: `msg_${id}`,
+  type: "message",
+  role: "assistant",
+  model,
+});
+
+/** A refusal has no block of its own: its words are text, and the stop reason marks it. */
+export function encodeStop(
+  finish: Finish,
+  refused: boolean,
+): Pick<Message, `stop_${"reason" | "sequence" | "details"}`> {
+  const reason = finish.raw === "pause_turn" && finish.reason === "other" ? finish.raw : STOP_REASONS[finish.reason];
+  const stop_reason = refused && reason === "end_turn" ? "refusal" : reason;
+  return {
+    stop_reason,
+    stop_sequence: finish.stopSequence ?? null,
+    stop_details: stop_reason === "refusal" ? { type: "refusal", category: null, explanation: null } : null,
+  };
+}
+
+export function encodeBlock(block: ResponseBlock): ContentBlock {
+  switch (block.type) {
+    case "text":
+    case "refusal":
+      return { type: "text", text: block.text, citations: null };
+    case "reasoning":
+      return { type: "thinking", thinking: block.text, signature: block.state?.token ?? "" };
+    case "tool_call": {
+      const input = argumentsObject(block.arguments);
+      return { type: "tool_use", id: block.id, name: block.name, input, caller: { type: "direct" } };
+    }
+  }
+}

@@ -1,0 +1,119 @@
+import { GatewayError } from "../../canonical/errors.ts";
+import type { Finish, StreamEvent } from "../../canonical/events.ts";
+import type { ResponseBlock } from "../../canonical/response.ts";
+import type { Usage } from "../../canonical/usage.ts";
+import type { ReplyContext } from "../protocol.ts";
+import { oneBlockAtATime } from "../wire/one-block-at-a-time.ts";
+import { sseNamed } from "../wire/sse.ts";
+import { encodeBlock, encodeStop, messageHead } from "./encode-reply.ts";
+import { encodeStreamError } from "./errors.ts";
+import { encodeUsage } from "./usage.ts";
+
+/** `eagerTools` names the tools whose callers check arguments themselves. */
+export function createStreamEncoder({ model }: ReplyContext, eagerTools: ReadonlySet<string>) {
+  const encoder = new StreamEncoder(model, eagerTools);
+  let output = "";
+  const accept = oneBlockAtATime((event) => {
+    output += encoder.encode(event);
+  });
+  return (event: StreamEvent): string => {
+    output = "";
+    accept(event);
+    return output;
+  };
+}
+
+class StreamEncoder {
+  readonly #model: string;
+  readonly #eagerTools: ReadonlySet<string>;
+  /** The position of the last block that was started. */
+  #position = -1;
+  #open: ResponseBlock | undefined;
+  #signature: string | undefined;
+  #refused = false;
+  #malformedCall = false;
+  #finish: Finish = { reason: "other" };
+  #usage: Usage | undefined;
+
+  constructor(model: string, eagerTools: ReadonlySet<string>) {
+    this.#model = model;
+    this.#eagerTools = eagerTools;
+  }
+
+  encode(event: StreamEvent): string {
+    switch (event.type) {
+      case "TextDelta":
+        return this.#delta("text_delta", "text", event.text);
+      case "ReasoningDelta":
+        return this.#delta("thinking_delta", "thinking", event.text);
+      case "ToolCallArgumentsDelta":
+        return this.#delta("input_json_delta", "partial_json", event.text);
+      case "MessageStart":
+        return this.#startMessage(event.id);
+      case "ContentBlockStart":
+        this.#refused ||= event.kind === "refusal";
+        return event.kind === "tool_call" ? "" : this.#startBlock({ type: event.kind, text: "" });
+      case "ToolCallStart":
+        return this.#startBlock({ type: "tool_call", id: event.id, name: event.name, arguments: "" });
+      case "ToolCallEnd":
+        this.#malformedCall ||= !event.arguments && !this.#isEager();
+        return this.#stopBlock();
+      case "Metadata":
+        if (event.state && this.#open?.type === "reasoning") this.#signature = event.state.token;
+        return "";
+      case "Usage":
+        this.#usage = event.usage;
+        return "";
+      case "Finish":
+        this.#finish = event;
+        return this.#stopBlock();
+      case "MessageEnd":
+        return this.#stopMessage();
+      case "Error":
+        return encodeStreamError(event.error);
+      case "Done":
+        return "";
+    }
+  }
+
+  #isEager(): boolean {
+    return this.#open?.type === "tool_call" && this.#eagerTools.has(this.#open.name);
+  }
+
+  #startMessage(id: string): string {
+    const unfinished = { content: [], stop_reason: null, stop_sequence: null, stop_details: null };
+    const message = { ...messageHead(id, this.#model), ...unfinished, usage: { input_tokens: 0, output_tokens: 0 } };
+    return sseNamed({ type: "message_start", message });
+  }
+
+  #stopMessage(): string {
+    // The SDKs complete broken JSON as they parse it, so after `tool_use` an app would run the call as if it were whole.
+    if (this.#malformedCall && this.#finish.reason === "tool_calls") {
+      const problem = "The model called a tool with arguments that are not a JSON object.";
+      return encodeStreamError(new GatewayError("upstream_failed", problem));
+    }
+    const delta = encodeStop(this.#finish, this.#refused);
+    return (
+      sseNamed({ type: "message_delta", delta, usage: encodeUsage(this.#usage) }) + sseNamed({ type: "message_stop" })
+    );
+  }
+
+  #startBlock(block: ResponseBlock): string {
+    const stop = this.#stopBlock();
+    this.#open = block;
+    return stop + sseNamed({ type: "content_block_start", index: ++this.#position, content_block: encodeBlock(block) });
+  }
+
+  #stopBlock(): string {
+    if (!this.#open) return "";
+    const signature = this.#signature ? this.#delta("signature_delta", "signature", this.#signature) : "";
+    this.#open = undefined;
+    this.#signature = undefined;
+    return signature + sseNamed({ type: "content_block_stop", index: this.#position });
+  }
+
+  #delta(type: string, field: string, text: string): string {
+    const delta = `{"type":"${type}","${field}":${JSON.stringify(text)}}`;
+    return `event: content_block_delta\ndata: {"type":"content_block_delta","index":${this.#position},"delta":${delta}}\n\n`;
+  }
+}

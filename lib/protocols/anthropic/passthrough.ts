@@ -1,0 +1,53 @@
+import { asNumber, asObject, type JsonObject } from "../../canonical/json.ts";
+import type { Reasoning } from "../../canonical/request.ts";
+import type { Edits, Passthrough, Tuning } from "../passthrough.ts";
+import { claudeThinking } from "../wire/claude-thinking.ts";
+import { repair } from "./repair.ts";
+import { asEffort, readReasoning, thinks, withoutThinkingEdits } from "./thinking.ts";
+import { readToolChoice, writeToolChoice } from "./tool-choice.ts";
+import { createWatcher } from "./watcher.ts";
+
+export const passthrough: Passthrough = {
+  modelField: "model",
+  forwardedHeaders: ["anthropic-version", "anthropic-beta"],
+  readTuning,
+  writeTuning,
+  repair,
+  createWatcher,
+};
+
+function readTuning(body: JsonObject): Tuning {
+  return {
+    maxOutputTokens: asNumber(body.max_tokens),
+    temperature: asNumber(body.temperature),
+    topP: asNumber(body.top_p),
+    topK: asNumber(body.top_k),
+    reasoning: readReasoning(asObject(body.thinking), asEffort(asObject(body.output_config).effort)),
+    toolChoice: readToolChoice(asObject(body.tool_choice)),
+  };
+}
+
+function writeTuning(body: JsonObject, changes: Tuning): Edits {
+  const parallel = !asObject(body.tool_choice).disable_parallel_tool_use;
+  return {
+    ...("maxOutputTokens" in changes && { max_tokens: changes.maxOutputTokens }),
+    ...("temperature" in changes && { temperature: changes.temperature }),
+    ...("topP" in changes && { top_p: changes.topP }),
+    ...("topK" in changes && { top_k: changes.topK }),
+    ...("toolChoice" in changes && { tool_choice: writeToolChoice(changes.toolChoice, parallel) }),
+    ...("reasoning" in changes && writeReasoning(body, changes.reasoning)),
+  };
+}
+
+function writeReasoning(body: JsonObject, reasoning: Reasoning | undefined): Edits {
+  const { thinking, effort } = claudeThinking(reasoning);
+  const { type: _type, budget_tokens: _budget, ...options } = asObject(body.thinking);
+  const { effort: asked, ...others } = asObject(body.output_config);
+  const config = effort ? { ...others, effort } : others;
+  return {
+    ...(thinking && thinks(thinking)
+      ? { thinking: { ...thinking, ...options } }
+      : { thinking, ...withoutThinkingEdits(body) }),
+    ...(effort !== asked && { output_config: Object.keys(config).length > 0 ? config : undefined }),
+  };
+}

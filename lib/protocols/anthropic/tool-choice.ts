@@ -1,0 +1,25 @@
+import type { JsonObject } from "../../canonical/json.ts";
+import type { ToolChoice } from "../../canonical/tools.ts";
+
+export function readToolChoice({ type, name }: JsonObject): ToolChoice | undefined {
+  if (type === "auto" || type === "none") return { type };
+  if (type === "any") return { type: "required" };
+  return type === "tool" && typeof name === "string" ? { type, name } : undefined;
+}
+
+/** Anthropic forbids parallel calls inside the choice, so that alone calls for one. */
+export function writeToolChoice(choice: ToolChoice | undefined, parallel = true): JsonObject | undefined {
+  const serial = !parallel && { disable_parallel_tool_use: true };
+  switch (choice?.type) {
+    case undefined:
+      return serial ? { type: "auto", ...serial } : undefined;
+    case "none":
+      return { type: "none" };
+    case "auto":
+      return { type: "auto", ...serial };
+    case "required":
+      return { type: "any", ...serial };
+    case "tool":
+      return { type: "tool", name: choice.name, ...serial };
+  }
+}

@@ -1,0 +1,48 @@
+import type { Usage as WireUsage } from "@anthropic-ai/sdk/resources/messages";
+import { asArray, asNumber, asObject, isObject, type JsonObject } from "../../canonical/json.ts";
+import { addUsage, NO_USAGE, totalOutput, type Usage } from "../../canonical/usage.ts";
+
+/** Follows a reply's usage. Each report replaces the counts that it gives and leaves the others. */
+export class UsageMeter {
+  #reported: JsonObject = {};
+
+  read(report: unknown): Usage | undefined {
+    if (!isObject(report)) return undefined;
+    const given = Object.entries(report).filter(([, value]) => value !== null);
+    this.#reported = { ...this.#reported, ...Object.fromEntries(given) };
+    // Compaction is billed, but left out of the totals.
+    const compactions = asArray(this.#reported.iterations)
+      .map(asObject)
+      .filter(({ type }) => type === "compaction");
+    return [this.#reported, ...compactions].map(decodeUsage).reduce(addUsage);
+  }
+}
+
+const count = (value: unknown) => Math.max(0, asNumber(value) ?? 0);
+
+function decodeUsage(usage: JsonObject): Usage {
+  const { ephemeral_5m_input_tokens: short, ephemeral_1h_input_tokens: long } = asObject(usage.cache_creation);
+  const written = count(usage.cache_creation_input_tokens ?? count(short) + count(long));
+  const cacheWrite1h = Math.min(count(long), written);
+  const output = count(usage.output_tokens);
+  const reasoning = Math.min(count(asObject(usage.output_tokens_details).thinking_tokens), output);
+  return {
+    input: count(usage.input_tokens),
+    cacheRead: count(usage.cache_read_input_tokens),
+    cacheWrite: written - cacheWrite1h,
+    cacheWrite1h,
+    output: output - reasoning,
+    reasoning,
+  };
+}
+
+export function encodeUsage(usage: Usage = NO_USAGE): Partial<WireUsage> {
+  return {
+    input_tokens: usage.input,
+    cache_read_input_tokens: usage.cacheRead,
+    cache_creation_input_tokens: usage.cacheWrite + usage.cacheWrite1h,
+    cache_creation: { ephemeral_5m_input_tokens: usage.cacheWrite, ephemeral_1h_input_tokens: usage.cacheWrite1h },
+    output_tokens: totalOutput(usage),
+    output_tokens_details: { thinking_tokens: usage.reasoning },
+  };
+}

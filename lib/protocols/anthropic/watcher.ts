@@ -1,0 +1,43 @@
+import { asObject, asString, type JsonObject, parseObject } from "../../canonical/json.ts";
+import type { Observation, Watcher } from "../passthrough.ts";
+import { embeddedFailure } from "../wire/failure.ts";
+import { isFailure } from "./errors.ts";
+import { UsageMeter } from "./usage.ts";
+
+const NOTABLE = /"type"\s*:\s*"(?:message|error)|"error"\s*:\s*[{"]/;
+
+export function createWatcher(body: JsonObject): Watcher {
+  const meter = new UsageMeter();
+  const opening = (message: JsonObject): Observation => ({
+    usage: meter.read(message.usage),
+    storedId: body.thread ? asString(message.id) : undefined,
+  });
+
+  function inspect(data: string): Observation {
+    const event = parseObject(data, JSON.parse) ?? {};
+    if (isFailure(event)) return { error: embeddedFailure(event), unnoticed: event.type !== "error" };
+    switch (event.type) {
+      case "message_start":
+        return opening(asObject(event.message));
+      case "content_block_start":
+        return { output: holdsOutput(asObject(event.content_block)) };
+      case "content_block_delta":
+        return { output: true };
+      case "message_delta":
+        return { usage: meter.read(event.usage), finished: Boolean(asObject(event.delta).stop_reason) };
+      case "message_stop":
+        return { finished: true, last: true };
+      default:
+        return Array.isArray(event.content) || event.stop_reason
+          ? { ...opening(event), output: true, finished: true }
+          : {};
+    }
+  }
+
+  return { notable: NOTABLE, inspect };
+}
+
+/** Text and thinking start empty, and an overload can still follow. */
+function holdsOutput({ type, text, thinking }: JsonObject): boolean {
+  return type === "text" || type === "thinking" ? Boolean(text || thinking) : true;
+}
