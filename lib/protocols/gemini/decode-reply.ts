@@ -1,0 +1,116 @@
+import { GatewayError, unsupported } from "../../canonical/errors.ts";
+import {
+  asArray,
+  asObject,
+  asString,
+  isObject,
+  type JsonObject,
+  parseExact,
+  parseObject,
+} from "../../canonical/json.ts";
+import type { ReplyWriter } from "../../canonical/reply-writer.ts";
+import type { StreamDecoder } from "../protocol.ts";
+import { embeddedFailure, failedFinish } from "../wire/failure.ts";
+import { leftovers } from "../wire/leftovers.ts";
+import { providerObject, sseDecoder } from "../wire/sse.ts";
+import { failureOf, finishOf } from "./endings.ts";
+import { GEMINI } from "./name.ts";
+import { decodeUsage } from "./usage.ts";
+
+const SIDE_INFORMATION = ["citationMetadata", "groundingMetadata", "urlContextMetadata", "logprobsResult"];
+
+export function decodeResponse(body: JsonObject, reply: ReplyWriter): void {
+  const reader = new ChunkReader(reply);
+  reader.read(body);
+  if (reader.hasOutput) reply.close();
+  else reply.end(new GatewayError("upstream_failed", "The provider's reply holds no answer."));
+}
+
+export function createStreamDecoder(reply: ReplyWriter): StreamDecoder {
+  const reader = new ChunkReader(reply);
+  // Google ends a failed stream with bare JSON, which an SSE parser skips, so what follows the last event is kept.
+  let tail: Uint8Array[] = [];
+  const events = sseDecoder((data) => {
+    tail = tail.slice(-1);
+    reader.read(providerObject(data, parseExact));
+  });
+  return {
+    push(bytes) {
+      tail.push(bytes);
+      events.push(bytes);
+    },
+    end() {
+      const text = Buffer.concat(tail).toString();
+      events.end();
+      const bare = parseObject(text.slice(text.lastIndexOf("\n{") + 1));
+      if (bare?.error) reply.fail(embeddedFailure(bare));
+    },
+  };
+}
+
+/** A whole reply has the shape of one chunk of a stream. */
+class ChunkReader {
+  readonly #reply: ReplyWriter;
+  hasOutput = false;
+
+  constructor(reply: ReplyWriter) {
+    this.#reply = reply;
+  }
+
+  read(chunk: JsonObject): void {
+    const reply = this.#reply;
+    reply.usage(decodeUsage(chunk.usageMetadata));
+    if (chunk.error) {
+      reply.fail(embeddedFailure(chunk));
+      return;
+    }
+    const candidate = asObject(asArray(chunk.candidates)[0]);
+    for (const part of asArray(asObject(candidate.content).parts)) this.#part(asObject(part));
+    for (const name of SIDE_INFORMATION) {
+      const value = candidate[name];
+      if (isObject(value) && Object.keys(value).length > 0) reply.extensions(leftovers(GEMINI, { [name]: value }));
+    }
+    const finish = finishOf(chunk, candidate);
+    if (!finish) return;
+    const unexplained = finish.reason === "other" && !this.hasOutput;
+    const failure = failureOf(finish) ?? (unexplained ? failedFinish(finish.raw ?? "") : undefined);
+    if (failure) reply.fail(failure);
+    else reply.finish(finish);
+  }
+
+  #part({ text, thought, thoughtSignature, functionCall, ...rest }: JsonObject): void {
+    const reply = this.#reply;
+    const token = asString(thoughtSignature) || undefined;
+    if (asString(text) || functionCall) this.hasOutput = true;
+    if (functionCall) this.#call(asObject(functionCall), token);
+    else if (thought === true) this.#thought(asString(text), token);
+    else if (rest.inlineData || rest.fileData) {
+      reply.fail(
+        unsupported("The model answered with an image, audio or a file, which only a Gemini client can take."),
+      );
+    } else {
+      reply.text(asString(text));
+      // Gemini does not insist on this one, and carrying it would put an empty reasoning block after each answer.
+      if (token) reply.extensions(leftovers(GEMINI, { thoughtSignature }));
+    }
+    reply.extensions(leftovers(GEMINI, rest));
+  }
+
+  #thought(text: string | undefined, token: string | undefined): void {
+    this.#reply.reasoning(text, "summary");
+    if (!token) return;
+    this.#reply.reasoningState({ token });
+    this.#reply.endBlock();
+  }
+
+  #call({ id, name, args, partialArgs, willContinue }: JsonObject, token: string | undefined): void {
+    const reply = this.#reply;
+    if (typeof name !== "string" || !name || !isObject(args ?? {}) || partialArgs || willContinue) {
+      reply.fail(new GatewayError("upstream_failed", "The provider sent an incomplete or malformed function call."));
+      return;
+    }
+    const call = reply.startCall({ id: asString(id) ?? "", name, ...(token && { state: { token } }) });
+    reply.callArguments(call, JSON.stringify(args ?? {}));
+    reply.endCall(call);
+  }
+}

@@ -1,0 +1,133 @@
+import type { Finish, StreamEvent, ToolCallStart } from "../../canonical/events.ts";
+import { type JsonObject, parseObject } from "../../canonical/json.ts";
+import type { CanonicalResponse, ResponseBlock } from "../../canonical/response.ts";
+import type { Usage } from "../../canonical/usage.ts";
+import { oneBlockAtATime } from "../wire/one-block-at-a-time.ts";
+import { sseData } from "../wire/sse.ts";
+import { FINISH_NAMES } from "./endings.ts";
+import { encodeStreamError } from "./errors.ts";
+import { encodeUsage } from "./usage.ts";
+
+export interface ReplyOptions {
+  readonly model: string;
+  /** Gemini sends thoughts only to a client that asked for them. */
+  readonly includeThoughts: boolean;
+}
+
+interface Ending {
+  readonly finish: Finish;
+  readonly usage?: Usage;
+  /** Whether a call was left out because its arguments are not an object, which `args` has to be. */
+  readonly malformedCall: boolean;
+}
+
+export function encodeResponse(response: CanonicalResponse, { model, includeThoughts }: ReplyOptions): JsonObject {
+  const shown = response.content.filter((block) => block.type !== "reasoning" || (includeThoughts && block.text));
+  const parts = shown.map(encodeBlock).filter((part) => part !== undefined);
+  const ending = { finish: response.finish, usage: response.usage, malformedCall: parts.length < shown.length };
+  return lastChunk(parts, ending, model, response.id);
+}
+
+function encodeBlock(block: ResponseBlock): JsonObject | undefined {
+  if (block.type === "reasoning") return { text: block.text, thought: true };
+  if (block.type !== "tool_call") return { text: block.text };
+  const args = parseObject(block.arguments);
+  return args && callPart(block, args, block.state?.token);
+}
+
+function callPart({ id, name }: { id: string; name: string }, args: JsonObject, token: string | undefined) {
+  return { functionCall: { id, name, args }, thoughtSignature: token };
+}
+
+function lastChunk(parts: JsonObject[], ending: Ending, modelVersion: string, responseId: string): JsonObject {
+  const { finish, usage, malformedCall } = ending;
+  const cutOff = finish.reason === "length" || finish.reason === "content_filter";
+  const finishReason = malformedCall && !cutOff ? "MALFORMED_FUNCTION_CALL" : FINISH_NAMES[finish.reason];
+  return {
+    candidates: [{ content: { role: "model", parts }, finishReason, index: 0 }],
+    usageMetadata: usage && encodeUsage(usage),
+    modelVersion,
+    responseId,
+  };
+}
+
+export function createStreamEncoder(options: ReplyOptions): (event: StreamEvent) => string {
+  const encoder = new ChunkEncoder(options);
+  let text = "";
+  // A call goes out whole, at its end, and must not be overtaken by what began after it.
+  const inOrder = oneBlockAtATime((event) => {
+    text += encoder.encode(event);
+  });
+  return (event) => {
+    text = "";
+    inOrder(event);
+    return text;
+  };
+}
+
+/** Every chunk has a part, because the SDKs' chats forget a turn in which one does not. */
+class ChunkEncoder {
+  readonly #options: ReplyOptions;
+  #id = "";
+  /** The members that close every chunk, as JSON. */
+  #trailer = "";
+  #call: ToolCallStart | undefined;
+  #token: string | undefined;
+  #finish: Finish = { reason: "other" };
+  #usage: Usage | undefined;
+  #malformedCall = false;
+
+  constructor(options: ReplyOptions) {
+    this.#options = options;
+  }
+
+  encode(event: StreamEvent): string {
+    switch (event.type) {
+      case "MessageStart":
+        this.#id = event.id;
+        this.#trailer = `"modelVersion":${JSON.stringify(this.#options.model)},"responseId":${JSON.stringify(event.id)}`;
+        return "";
+      case "TextDelta":
+        return this.#chunk(`{"text":${JSON.stringify(event.text)}}`);
+      case "ReasoningDelta":
+        return this.#options.includeThoughts
+          ? this.#chunk(`{"text":${JSON.stringify(event.text)},"thought":true}`)
+          : "";
+      case "ToolCallStart":
+        this.#call = event;
+        this.#token = undefined;
+        return "";
+      case "Metadata":
+        if (event.state && event.index === this.#call?.index) this.#token = event.state.token;
+        return "";
+      case "ToolCallEnd":
+        return this.#endCall(event.arguments);
+      case "Usage":
+        this.#usage = event.usage;
+        return "";
+      case "Finish":
+        this.#finish = event;
+        return "";
+      case "MessageEnd": {
+        const ending = { finish: this.#finish, usage: this.#usage, malformedCall: this.#malformedCall };
+        return sseData(lastChunk([{ text: "" }], ending, this.#options.model, this.#id));
+      }
+      case "Error":
+        return encodeStreamError(event.error);
+      case "ContentBlockStart":
+      case "ToolCallArgumentsDelta":
+      case "Done":
+        return "";
+    }
+  }
+
+  #endCall(args: JsonObject | undefined): string {
+    if (this.#call && args) return this.#chunk(JSON.stringify(callPart(this.#call, args, this.#token)));
+    this.#malformedCall = true;
+    return "";
+  }
+
+  #chunk(part: string): string {
+    return `data: {"candidates":[{"content":{"role":"model","parts":[${part}]},"index":0}],${this.#trailer}}\n\n`;
+  }
+}

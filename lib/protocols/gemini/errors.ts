@@ -1,0 +1,42 @@
+import type { GatewayError } from "../../canonical/errors.ts";
+import type { ErrorReply } from "../protocol.ts";
+
+const STATUS_NAMES: Readonly<Record<number, string>> = {
+  400: "INVALID_ARGUMENT",
+  401: "UNAUTHENTICATED",
+  403: "PERMISSION_DENIED",
+  404: "NOT_FOUND",
+  405: "UNIMPLEMENTED",
+  413: "INVALID_ARGUMENT",
+  429: "RESOURCE_EXHAUSTED",
+  499: "CANCELLED",
+  502: "UNAVAILABLE",
+  503: "UNAVAILABLE",
+  504: "DEADLINE_EXCEEDED",
+};
+
+export function encodeError(error: GatewayError): ErrorReply {
+  const { status } = error;
+  const { retryAfterMs } = error.details;
+  // Gemini CLI waits for this, and ignores Retry-After.
+  const details = retryAfterMs === undefined ? undefined : [retryInfo(retryAfterMs)];
+  const name = STATUS_NAMES[status] ?? "INTERNAL";
+  return { status, body: { error: { code: status, message: messageOf(error), status: name, details } } };
+}
+
+/**
+ * Bare JSON, since Gemini CLI ignores an error in a `data:` event. Google's SDK knows it when it arrives
+ * in a chunk of its own. No blank line follows, so that otherwise the SDK throws for the unread rest.
+ */
+export const encodeStreamError = (error: GatewayError) => `${JSON.stringify(encodeError(error).body)}\n`;
+
+const retryInfo = (delayMs: number) => ({
+  "@type": "type.googleapis.com/google.rpc.RetryInfo",
+  retryDelay: `${Math.ceil(delayMs / 1000)}s`,
+});
+
+/** Agents know an overflow by Gemini's wording. */
+function messageOf({ code, message }: GatewayError): string {
+  if (code !== "context_overflow" || /input token count.{0,40}exceeds the maximum/i.test(message)) return message;
+  return `The input token count exceeds the maximum number of tokens allowed. ${message}`;
+}

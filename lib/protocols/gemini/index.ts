@@ -1,0 +1,97 @@
+import { invalid } from "../../canonical/errors.ts";
+import type { JsonObject } from "../../canonical/json.ts";
+import type {
+  ClientCall,
+  ClientInput,
+  ClientProtocol,
+  DecodedRequest,
+  UpstreamEndpoint,
+  UpstreamRules,
+} from "../protocol.ts";
+import { arrayFraming } from "./array-framing.ts";
+import { createStreamDecoder, decodeResponse } from "./decode-reply.ts";
+import { decodePrompt, FIELD_NAMES } from "./decode-request.ts";
+import { createStreamEncoder, encodeResponse } from "./encode-reply.ts";
+import { encodeRequest } from "./encode-request.ts";
+import { encodeError, encodeStreamError } from "./errors.ts";
+import { acceptsMedia, acceptsResultMedia } from "./media.ts";
+import { GEMINI } from "./name.ts";
+import { passthrough } from "./passthrough.ts";
+import { field, listOf } from "./proto-json.ts";
+
+const rules: UpstreamRules = {
+  generation: [
+    "maxOutputTokens",
+    "temperature",
+    "topP",
+    "topK",
+    "stop",
+    "seed",
+    "presencePenalty",
+    "frequencyPenalty",
+    "reasoning",
+    "outputFormat",
+  ],
+  metadata: [],
+  reasoningControls: ["effort", "budget"],
+  outputFormats: ["json", "json_schema"],
+  toolChoices: ["none", "auto", "required", "tool"],
+  richTools: false,
+  toolName: /^[A-Za-z_][\w.:-]{0,127}$/,
+  callId: /^[\w.:-]{1,128}$/,
+  acceptsMedia,
+  acceptsResultMedia,
+  resultErrors: true,
+  systemMessages: false,
+  alternatingRoles: true,
+  cacheMarks: false,
+};
+
+export const gemini: ClientProtocol = {
+  name: GEMINI,
+  client: {
+    path: /^models\/(?<model>.+):(?<method>generateContent|streamGenerateContent)$/,
+    readCall,
+    decodeRequest,
+    fieldNames: () => FIELD_NAMES,
+    encodeError,
+    // A comment would break Gemini CLI's stream.
+    keepAlive: () => "\n\n",
+    encodeStreamError,
+    // Gemini CLI drops thoughts from its history, and their signatures with them.
+    stateCarrier: "tool_call",
+  },
+  upstream: { rules, endpoint, encodeRequest, decodeResponse, createStreamDecoder },
+  passthrough,
+};
+
+function readCall({ params, query, body }: ClientInput): ClientCall {
+  const stream = params.method === "streamGenerateContent";
+  return {
+    model: params.model ?? "",
+    stream,
+    conversation: [field(body, "systemInstruction"), listOf(body.contents)[0]],
+    namesFallbacks: false,
+    framing: stream && query.get("alt") !== "sse" ? arrayFraming() : undefined,
+  };
+}
+
+function decodeRequest(body: JsonObject): DecodedRequest {
+  const prompt = decodePrompt(body);
+  const includeThoughts = prompt.generation.reasoning?.visible === true;
+  return {
+    prompt,
+    encodeResponse: (response, { model }) => encodeResponse(response, { model, includeThoughts }),
+    createStreamEncoder: ({ model }) => createStreamEncoder({ model, includeThoughts }),
+  };
+}
+
+function endpoint(model: string, stream: boolean): UpstreamEndpoint {
+  // Escaping is not enough for these: a proxy may unescape the slashes and then resolve the dots.
+  if (model.split(/[/\\]/).includes("..")) throw invalid("model", 'must not have ".." between slashes');
+  // Google's own lists name a model with this prefix.
+  const name = encodeURIComponent(model.replace(/^models\//, "").toWellFormed());
+  return stream
+    ? { path: `v1beta/models/${name}:streamGenerateContent`, query: { alt: "sse" } }
+    : { path: `v1beta/models/${name}:generateContent` };
+}

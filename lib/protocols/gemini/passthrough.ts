@@ -1,0 +1,71 @@
+import { asArray, asNumber, asObject, type JsonObject, parseObject } from "../../canonical/json.ts";
+import type { Edits, Observation, Passthrough, Tuning, Watcher } from "../passthrough.ts";
+import { embeddedFailure } from "../wire/failure.ts";
+import { failureOf, finishOf } from "./endings.ts";
+import { field, keyOf, withFields } from "./proto-json.ts";
+import { repairHistory } from "./repair-history.ts";
+import { callingConfig, readThinking, readToolChoice, thinkingAmount } from "./settings.ts";
+import { decodeUsage } from "./usage.ts";
+
+const watcher: Watcher = {
+  // A chunk that counts tokens is notable even in mid-stream: it may be the last before the client leaves.
+  notable: /TokenCount"|"(?:finish|block)Reason"\s*:\s*"|"error"\s*:\s*[{"]/,
+  inspect,
+};
+
+export const passthrough: Passthrough = {
+  forwardedHeaders: [],
+  readTuning,
+  writeTuning,
+  repair: repairHistory,
+  createWatcher: () => watcher,
+};
+
+function readTuning(body: JsonObject): Tuning {
+  const config = field(body, "generationConfig");
+  return {
+    maxOutputTokens: asNumber(field(config, "maxOutputTokens")),
+    temperature: asNumber(field(config, "temperature")),
+    topP: asNumber(field(config, "topP")),
+    topK: asNumber(field(config, "topK")),
+    reasoning: readThinking(field(config, "thinkingConfig")),
+    toolChoice: readToolChoice(field(field(body, "toolConfig"), "functionCallingConfig")),
+  };
+}
+
+function writeTuning(body: JsonObject, changes: Tuning): Edits {
+  const { reasoning, toolChoice, ...numbers } = changes;
+  const edits: Record<string, unknown> = {};
+  const edit = (name: string, members: JsonObject) => {
+    if (Object.keys(members).length > 0) edits[keyOf(body, name)] = withFields(field(body, name), members);
+  };
+  const thinking = field(field(body, "generationConfig"), "thinkingConfig");
+  // Gemini refuses to include thoughts that are turned off.
+  const hidden = reasoning?.enabled === false && { includeThoughts: undefined };
+  const thinkingConfig = reasoning && withFields(thinking, { ...thinkingAmount(reasoning), ...hidden });
+  edit("generationConfig", { ...numbers, ...("reasoning" in changes && { thinkingConfig }) });
+
+  const calling = field(field(body, "toolConfig"), "functionCallingConfig");
+  const functionCallingConfig = toolChoice && withFields(calling, callingConfig(toolChoice));
+  if ("toolChoice" in changes) edit("toolConfig", { functionCallingConfig });
+  return edits;
+}
+
+function inspect(data: string): Observation {
+  const chunk = parseObject(data, JSON.parse) ?? {};
+  if (chunk.error) return { error: embeddedFailure(chunk), unnoticed: true };
+  const candidates = asArray(chunk.candidates).map(asObject);
+  const finishes = (candidates.length > 0 ? candidates : [{}]).map((candidate) => finishOf(chunk, candidate));
+  const failures = finishes.map((finish) => finish && failureOf(finish));
+  // Of several candidates, one that is sound makes an answer.
+  const error = failures.every(Boolean) ? failures[0] : undefined;
+  return {
+    output: candidates.some((candidate) => asArray(asObject(candidate.content).parts).some(isOutput)),
+    finished: !error && finishes.every(Boolean),
+    usage: decodeUsage(chunk.usageMetadata),
+    error,
+  };
+}
+
+const isOutput = (part: unknown) =>
+  Object.entries(asObject(part)).some(([key, value]) => value && !key.startsWith("thought"));

@@ -1,0 +1,55 @@
+// The two settings that conversion and passthrough both read and write.
+import { asNumber, asString, type JsonObject } from "../../canonical/json.ts";
+import { EFFORTS, type Reasoning } from "../../canonical/request.ts";
+import type { ToolChoice } from "../../canonical/tools.ts";
+import { field, listOf } from "./proto-json.ts";
+
+/** The budget that leaves the amount of thinking to the model. */
+const DYNAMIC_BUDGET = -1;
+
+export function readThinking(config: unknown): Reasoning | undefined {
+  const budget = asNumber(field(config, "thinkingBudget"));
+  const level = asString(field(config, "thinkingLevel"))?.toLowerCase();
+  const effort = EFFORTS.find((name) => name === level);
+  const visible = field(config, "includeThoughts");
+  const reasoning: Reasoning = {
+    ...(budget !== undefined && { enabled: budget !== 0 }),
+    ...(budget !== undefined && budget > 0 && { budgetTokens: budget }),
+    ...(effort && { effort }),
+    ...(typeof visible === "boolean" && { visible }),
+  };
+  return Object.keys(reasoning).length > 0 ? reasoning : undefined;
+}
+
+/** Sets one of the two at most: Gemini refuses a budget beside a level. */
+export function thinkingAmount({ enabled, budgetTokens, effort }: Reasoning): JsonObject {
+  const thinkingLevel = enabled === false || budgetTokens !== undefined ? undefined : effort?.toUpperCase();
+  if (thinkingLevel || enabled === undefined) return { thinkingBudget: undefined, thinkingLevel };
+  return { thinkingBudget: enabled ? (budgetTokens ?? DYNAMIC_BUDGET) : 0, thinkingLevel };
+}
+
+export function readToolChoice(config: unknown): ToolChoice | undefined {
+  const names = listOf(field(config, "allowedFunctionNames")).filter((name) => typeof name === "string");
+  const narrowing = names.length > 0 ? { allowed: names.map((name) => ({ name })) } : undefined;
+  const [first] = names;
+  switch (asString(field(config, "mode"))?.toUpperCase()) {
+    case "NONE":
+      return { type: "none" };
+    case "ANY":
+      return first && names.length === 1 ? { type: "tool", name: first } : { type: "required", ...narrowing };
+    case "AUTO":
+    case "VALIDATED":
+      return { type: "auto", ...narrowing };
+    default:
+      return narrowing && { type: "auto", ...narrowing };
+  }
+}
+
+export function callingConfig(choice: ToolChoice): JsonObject {
+  if (choice.type === "none") return { mode: "NONE", allowedFunctionNames: undefined };
+  if (choice.type === "tool") return { mode: "ANY", allowedFunctionNames: [choice.name] };
+  const allowedFunctionNames = choice.allowed?.map(({ name }) => name);
+  // AUTO takes no list of names.
+  const free = allowedFunctionNames ? "VALIDATED" : "AUTO";
+  return { mode: choice.type === "required" ? "ANY" : free, allowedFunctionNames };
+}

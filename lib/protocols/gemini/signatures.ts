@@ -1,0 +1,28 @@
+import type { Adjustments } from "../../canonical/adjustments.ts";
+import type { ModelTraits } from "../../canonical/model-traits.ts";
+import { standardBase64 } from "./proto-json.ts";
+
+/** Google's stand-in for the signature of a call that Gemini did not make. */
+export const PLACEHOLDER_SIGNATURE = "skip_thought_signature_validator";
+
+/** Clients send the words as they are, or as bytes. */
+const PLACEHOLDERS = new Set(
+  [PLACEHOLDER_SIGNATURE, "context_engineering_is_the_way_to_go"].flatMap((words) => [
+    standardBase64(words),
+    btoa(words),
+  ]),
+);
+
+/** The token in a client's `thoughtSignature`. A placeholder holds none. */
+export function tokenOf(signature: unknown): string | undefined {
+  if (typeof signature !== "string") return undefined;
+  const token = standardBase64(signature);
+  return token === "" || PLACEHOLDERS.has(token) ? undefined : token;
+}
+
+export function reportPlaceholder(adjustments: Adjustments): void {
+  adjustments.repaired("thoughtSignature", "a function call that Gemini has not signed got Google's placeholder");
+}
+
+/** Thinking levels came with Gemini 3, as did the demand for signatures and media inside function responses. */
+export const isGemini3OrLater = (traits: ModelTraits) => traits.reasoningControls.includes("effort");
