@@ -5,7 +5,7 @@ import { isGemini3OrLater, PLACEHOLDER_SIGNATURE, reportPlaceholder, tokenOf } f
 
 /** Takes out what another provider left in the history, and signs the calls that Gemini would refuse unsigned. */
 export function repairHistory(body: JsonObject, context: RepairContext): Edits {
-  if (!context.history && !context.modelChanged) return {};
+  if (!context.history) return {};
   const demandsSignatures = isGemini3OrLater(context.traits);
   let changed = false;
   // A step can span several contents, if the client kept one for each chunk.

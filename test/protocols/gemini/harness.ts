@@ -1,0 +1,44 @@
+import { Adjustments } from "../../../lib/canonical/adjustments.ts";
+import { collect } from "../../../lib/canonical/collector.ts";
+import { parseExact } from "../../../lib/canonical/json.ts";
+import { ReplyWriter } from "../../../lib/canonical/reply-writer.ts";
+import { gemini } from "../../../lib/protocols/gemini/index.ts";
+
+export const GEMINI_3 = { reasoningControls: ["effort", "budget"] };
+export const GEMINI_2 = { reasoningControls: ["budget"] };
+
+export const user = (...parts) => ({ role: "user", parts });
+export const model = (...parts) => ({ role: "model", parts });
+export const HELLO = { contents: [user({ text: "hello" })] };
+
+/** A value as the other side of the wire sees it. */
+export const onWire = (value) => parseExact(JSON.stringify(value));
+
+export const decode = (body) => gemini.client.decodeRequest(body).prompt;
+
+export function encode(prompt, traits = GEMINI_3) {
+  const adjustments = new Adjustments();
+  const request = { instructions: [], messages: [], tools: [], generation: {}, metadata: {}, ...prompt };
+  const body = onWire(gemini.upstream.encodeRequest(request, { traits, adjustments }));
+  return { body, adjusted: adjustments.list().map(({ field }) => field) };
+}
+
+export function eventsOf(write) {
+  const events = [];
+  write(new ReplyWriter("reply-1", (event) => events.push(event)));
+  return events;
+}
+
+export const chunk = (parts, finishReason?) => ({ candidates: [{ content: model(...parts), finishReason }] });
+export const sse = (...chunks) => chunks.map((value) => `data: ${JSON.stringify(value)}\r\n\r\n`).join("");
+export const readWhole = (body) => collect(eventsOf((reply) => gemini.upstream.decodeResponse(onWire(body), reply)));
+
+export function streamEvents(text, pieceLength = Number.POSITIVE_INFINITY) {
+  const bytes = Buffer.from(text);
+  return eventsOf((reply) => {
+    const decoder = gemini.upstream.createStreamDecoder(reply);
+    for (let at = 0; at < bytes.length; at += pieceLength) decoder.push(bytes.subarray(at, at + pieceLength));
+    decoder.end();
+    reply.end();
+  });
+}
