@@ -1,0 +1,152 @@
+import { GatewayError, unsupported } from "../../canonical/errors.ts";
+import type { Finish } from "../../canonical/events.ts";
+import { asArray, asObject, asString, isObject, type JsonObject, parseExact } from "../../canonical/json.ts";
+import type { ReplyWriter } from "../../canonical/reply-writer.ts";
+import type { StreamDecoder } from "../protocol.ts";
+import { leftovers } from "../wire/leftovers.ts";
+import { providerObject, sseDecoder } from "../wire/sse.ts";
+import { CallFragments } from "./call-fragments.ts";
+import { NAME } from "./name.ts";
+import { failureOf, finishOf, holdsAnswer, missingAnswer, UsageTally } from "./outcome.ts";
+import { ReasoningTrail, withGoogleSignature } from "./reasoning.ts";
+
+// Lists that accompany an answer, and that the IR has no place for.
+const BESIDE_CHOICES = ["citations", "search_results", "related_questions", "images", "web_search"];
+const BESIDE_CONTENT = ["annotations", "executed_tools"];
+
+const ARGUMENTS_AS_OBJECT = /"arguments"\s*:\s*\{/;
+
+export function decodeResponse(body: JsonObject, reply: ReplyWriter): void {
+  const reader = new ReplyReader(reply);
+  reader.read(body);
+  if (!holdsAnswer(body)) reply.fail(missingAnswer(body));
+  reader.settle();
+  reply.close();
+}
+
+export function createStreamDecoder(reply: ReplyWriter): StreamDecoder {
+  const reader = new ReplyReader(reply, "delta");
+  const events = sseDecoder((data) => {
+    if (data.startsWith("[DONE]")) {
+      reader.settle();
+      reply.close();
+    } else {
+      reader.read(providerObject(data, ARGUMENTS_AS_OBJECT.test(data) ? parseExact : JSON.parse));
+    }
+  });
+  return {
+    push: events.push,
+    end() {
+      events.end();
+      reader.flushReasoning();
+    },
+  };
+}
+
+/** Reads chunks. A whole reply is one chunk, with `message` in place of `delta`. */
+class ReplyReader {
+  readonly #reply: ReplyWriter;
+  readonly #member: "message" | "delta";
+  readonly #calls: CallFragments;
+  readonly #trail = new ReasoningTrail();
+  readonly #usage = new UsageTally();
+  readonly #noted = new Set<string>();
+  #finish: Finish | undefined;
+
+  constructor(reply: ReplyWriter, member: "message" | "delta" = "message") {
+    this.#reply = reply;
+    this.#member = member;
+    this.#calls = new CallFragments(reply);
+  }
+
+  read(body: JsonObject): void {
+    this.#reply.usage(this.#usage.read(body));
+    // One answer was asked for, though Copilot spreads it over several choices without an index.
+    for (const choice of asArray(body.choices)) if (isObject(choice) && !choice.index) this.#readChoice(choice, body);
+    const failure = failureOf(body);
+    if (failure) this.#reply.fail(failure);
+    else if (this.#finish) this.settle();
+  }
+
+  /** The model has stopped. The connection may break at any time now, so nothing is held back. */
+  settle(): void {
+    this.flushReasoning();
+    if (this.#calls.lacksName && this.#finish?.reason !== "length") {
+      this.#reply.fail(new GatewayError("upstream_failed", "The provider sent a tool call without a name."));
+    }
+  }
+
+  /** State is written once, as its block ends: `reasoning_details` grows with every delta. */
+  flushReasoning(): void {
+    const state = this.#trail.take();
+    if (!state) return;
+    this.#reply.reasoningState(state);
+    this.#reply.endBlock();
+  }
+
+  #readChoice(choice: JsonObject, body: JsonObject): void {
+    const message = asObject(choice[this.#member]);
+    const thought = this.#trail.read(message);
+    if (thought) this.#reply.reasoning(thought.text, thought.visibility);
+    if (Array.isArray(message.content)) for (const part of message.content) this.#readPart(asObject(part));
+    else this.#text(message.content, "text");
+    this.#text(message.refusal, "refusal");
+    for (const call of asArray(message.tool_calls)) this.#readCall(asObject(call));
+    if (message.function_call) this.#readCall({ function: message.function_call });
+
+    const { data, transcript } = asObject(message.audio);
+    if (data || transcript) this.#refuse("audio");
+    if (asArray(message.images).length > 0) this.#refuse("an image");
+    for (const name of BESIDE_CHOICES) this.#noteList(name, body[name]);
+    for (const name of BESIDE_CONTENT) this.#noteList(name, message[name]);
+    this.#noteList("logprobs", asObject(choice.logprobs).content);
+
+    // The reason is often repeated, and not always faithfully.
+    const finish = finishOf(choice);
+    if (finish && (!this.#finish || finish.reason === "length" || finish.reason === "content_filter")) {
+      this.#finish = finish;
+      this.#reply.finish(finish);
+    }
+  }
+
+  /** Mistral's content is a list of parts. */
+  #readPart(part: JsonObject): void {
+    const type = asString(part.type) ?? "text";
+    if (type === "text") this.#text(part.text, "text");
+    else if (type === "refusal") this.#text(part.refusal, "refusal");
+    else if (type === "thinking") this.#readThinking(part.thinking);
+    else if (/image|audio|file/.test(type)) this.#refuse("media");
+    else this.#noteList("content", [part]);
+  }
+
+  #readThinking(thinking: unknown): void {
+    const pieces = asArray(thinking).map((piece) => asString(asObject(piece).text));
+    const text = asString(thinking) ?? pieces.join("");
+    if (text) this.#trail.cameIn("content");
+    this.#reply.reasoning(text, "full");
+  }
+
+  #text(value: unknown, kind: "text" | "refusal"): void {
+    const text = asString(value);
+    if (!text) return;
+    this.flushReasoning();
+    this.#reply.text(text, kind);
+  }
+
+  #readCall(entry: JsonObject): void {
+    this.flushReasoning();
+    const lateSignature = this.#calls.add(entry, this.#member === "message");
+    if (lateSignature) this.#trail.read(withGoogleSignature(lateSignature));
+  }
+
+  /** Once for each name: Perplexity repeats its sources in every chunk. */
+  #noteList(name: string, list: unknown): void {
+    if (!Array.isArray(list) || list.length === 0 || this.#noted.has(name)) return;
+    this.#noted.add(name);
+    this.#reply.extensions(leftovers(NAME, { [name]: list }));
+  }
+
+  #refuse(what: string): void {
+    this.#reply.fail(unsupported(`The model answered with ${what}, which cannot be converted to another protocol.`));
+  }
+}

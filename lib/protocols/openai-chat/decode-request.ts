@@ -1,0 +1,155 @@
+import type { FieldNames } from "../../canonical/adjustments.ts";
+import { asObject, isObject, type JsonObject } from "../../canonical/json.ts";
+import type { Capability, Effort, Generation, OutputFormat, Prompt, Reasoning } from "../../canonical/request.ts";
+import type { ToolChoice } from "../../canonical/tools.ts";
+import type { DecodedRequest } from "../protocol.ts";
+import { leftovers } from "../wire/leftovers.ts";
+import { check } from "../wire/shape.ts";
+import { decodeMessages } from "./decode-messages.ts";
+import { cacheMark } from "./decode-parts.ts";
+import { createStreamEncoder, encodeResponse } from "./encode-reply.ts";
+import { NAME } from "./name.ts";
+import { ChatRequest } from "./request-schema.ts";
+import { decodeToolChoice, decodeTools } from "./tools.ts";
+
+/** The schema names exactly the members that are mapped. */
+const MAPPED = new Set(["model", "stream", ...Object.keys(ChatRequest.entries)]);
+
+/** Values that ask for nothing. */
+const DEFAULTS = new Map<string, unknown>([
+  ["store", false],
+  ["logprobs", false],
+  ["top_logprobs", 0],
+  ["service_tier", "auto"],
+]);
+
+export function decodeRequest(body: JsonObject): DecodedRequest {
+  const request = check(ChatRequest, body);
+  const legacy = Boolean(request.functions?.length) && !request.tools?.length;
+  const form = { legacy, includeUsage: request.stream_options?.include_usage === true };
+  const capabilitiesRequired = capabilitiesOf(request);
+  const prompt: Prompt = {
+    ...decodeMessages(request.messages, capabilitiesRequired),
+    tools: decodeTools(request),
+    toolChoice: toolChoiceOf(request),
+    generation: generationOf(request, legacy),
+    capabilitiesRequired,
+    metadata: {
+      userId: request.user || request.safety_identifier || undefined,
+      cacheKey: request.prompt_cache_key || undefined,
+      cache: cacheMark(request.cache_control),
+      providerExtensions: extensionsOf(request),
+    },
+  };
+  return {
+    prompt,
+    encodeResponse: (response, context) => encodeResponse(response, context, form),
+    createStreamEncoder: (context) => createStreamEncoder(context, form),
+  };
+}
+
+function capabilitiesOf({ n, modalities, moderation }: ChatRequest): Capability[] {
+  const required: Capability[] = [];
+  if (n && n > 1) required.push({ field: "n", reason: "asks for more than one answer" });
+  if (modalities?.some((modality) => modality !== "text")) {
+    required.push({ field: "modalities", reason: "asks for output other than text" });
+  }
+  if (Object.values(asObject(asObject(moderation).policy)).some((side) => asObject(side).mode === "block")) {
+    required.push({ field: "moderation", reason: "asks the provider to block flagged content" });
+  }
+  return required;
+}
+
+function toolChoiceOf({ tool_choice, function_call }: ChatRequest): ToolChoice | undefined {
+  if (tool_choice) return decodeToolChoice(tool_choice);
+  if (!function_call) return undefined;
+  return typeof function_call === "string" ? { type: function_call } : { type: "tool", name: function_call.name };
+}
+
+function generationOf(request: ChatRequest, legacy: boolean): Generation {
+  const stop = [request.stop ?? []].flat();
+  return {
+    maxOutputTokens: outputCapOf(request),
+    temperature: request.temperature ?? undefined,
+    topP: request.top_p ?? undefined,
+    topK: request.top_k ?? undefined,
+    stop: stop.length > 0 ? stop : undefined,
+    seed: request.seed ?? undefined,
+    presencePenalty: request.presence_penalty || undefined,
+    frequencyPenalty: request.frequency_penalty || undefined,
+    // A legacy reply has room for one call.
+    parallelToolCalls: legacy ? false : (request.parallel_tool_calls ?? undefined),
+    verbosity: request.verbosity ?? undefined,
+    reasoning: request.reasoning_effort ? decodeEffort(request.reasoning_effort) : undefined,
+    outputFormat: outputFormatOf(request),
+  };
+}
+
+/** Given both caps, the lower one honours each. */
+export function outputCapOf({ max_tokens, max_completion_tokens }: JsonObject): number | undefined {
+  const caps = [max_tokens, max_completion_tokens].filter((cap) => typeof cap === "number");
+  return caps.length > 0 ? Math.min(...caps) : undefined;
+}
+
+/** Chat cannot ask to see reasoning, so whoever asks for reasoning gets to see it. */
+export const decodeEffort = (effort: Effort | "none"): Reasoning =>
+  effort === "none" ? { enabled: false } : { enabled: true, effort, visible: true };
+
+function outputFormatOf({ response_format: format }: ChatRequest): OutputFormat | undefined {
+  if (format?.type !== "json_schema") return format?.type === "json_object" ? { type: "json" } : undefined;
+  const { schema, name, description, strict } = format.json_schema;
+  return {
+    type: "json_schema",
+    schema: schema ?? { type: "object" },
+    name: name || undefined,
+    description: description || undefined,
+    strict: strict ?? undefined,
+  };
+}
+
+function extensionsOf(request: ChatRequest) {
+  const rest = Object.entries(request).filter(([key, value]) => !MAPPED.has(key) && !asksNothing(key, value));
+  if (request.user && request.user !== request.safety_identifier) {
+    rest.push(["safety_identifier", request.safety_identifier]);
+  }
+  const { include_usage, include_obfuscation, ...streaming } = asObject(request.stream_options);
+  const { type, json_schema, ...format } = asObject(request.response_format);
+  const { name, description, schema, strict, ...schemaRest } = asObject(json_schema);
+  const { type: _, function: forced, custom, allowed_tools, ...choice } = asObject(request.tool_choice);
+  return leftovers(NAME, Object.fromEntries(rest), {
+    stream_options: { ...streaming, include_obfuscation: include_obfuscation || undefined },
+    response_format: format,
+    "response_format.json_schema": schemaRest,
+    tool_choice: choice,
+  });
+}
+
+const asksNothing = (key: string, value: unknown) =>
+  DEFAULTS.get(key) === value || ((isObject(value) || Array.isArray(value)) && Object.keys(value).length === 0);
+
+export function fieldNames(body: JsonObject): FieldNames {
+  const legacy = body.functions && !body.tools;
+  return {
+    maxOutputTokens: body.max_tokens && !body.max_completion_tokens ? "max_tokens" : "max_completion_tokens",
+    temperature: "temperature",
+    topP: "top_p",
+    topK: "top_k",
+    stop: "stop",
+    seed: "seed",
+    presencePenalty: "presence_penalty",
+    frequencyPenalty: "frequency_penalty",
+    parallelToolCalls: legacy ? "functions" : "parallel_tool_calls",
+    verbosity: "verbosity",
+    reasoning: "reasoning_effort",
+    effort: "reasoning_effort",
+    budgetTokens: "reasoning_effort",
+    outputFormat: "response_format",
+    toolChoice: legacy ? "function_call" : "tool_choice",
+    tools: legacy ? "functions" : "tools",
+    messages: "messages",
+    instructions: "messages",
+    userId: body.safety_identifier && !body.user ? "safety_identifier" : "user",
+    cacheKey: "prompt_cache_key",
+    cache: "cache_control",
+  };
+}

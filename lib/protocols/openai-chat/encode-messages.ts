@@ -1,0 +1,134 @@
+import type { Adjustments } from "../../canonical/adjustments.ts";
+import {
+  argumentsObject,
+  type Block,
+  isMedia,
+  type MediaBlock,
+  type Message,
+  type ResultBlock,
+  type TextBlock,
+  type ToolCallBlock,
+  type ToolResultBlock,
+  textOf,
+} from "../../canonical/content.ts";
+import { unsupported } from "../../canonical/errors.ts";
+import { asObject, type JsonObject, parseObject } from "../../canonical/json.ts";
+import type { CanonicalRequest } from "../../canonical/request.ts";
+import type { EncodeContext } from "../protocol.ts";
+import { restored } from "../wire/leftovers.ts";
+import { mediaUrl } from "../wire/media.ts";
+import { NAME } from "./name.ts";
+import { replayOf, SIGNATURE_PLACEHOLDER, withGoogleSignature, withReasoningField } from "./reasoning.ts";
+
+const AUDIO_FORMATS = new Map<string | undefined, "wav" | "mp3">([
+  ["audio/wav", "wav"],
+  ["audio/x-wav", "wav"],
+  ["audio/wave", "wav"],
+  ["audio/mpeg", "mp3"],
+  ["audio/mp3", "mp3"],
+]);
+
+/** From its third generation on, Gemini refuses a turn whose first call has no signature. */
+const DEMANDS_SIGNED_CALLS = /(^|\/)gemini-(?![12]\.)/;
+
+export function acceptsMedia({ type, source, mediaType }: MediaBlock): boolean {
+  if (source.type === "url") return type === "image" && /^https?:/i.test(source.url);
+  return type === "image" || AUDIO_FORMATS.has(mediaType) || mediaType === "application/pdf";
+}
+
+export function encodeMessages(request: CanonicalRequest, context: EncodeContext): JsonObject[] {
+  const turns = request.messages.flatMap((message) =>
+    message.role === "assistant"
+      ? [encodeAssistant(message, request, context)]
+      : encodeInput(message, context.adjustments),
+  );
+  return request.instructions.length > 0 ? [encodeInstructions(request.instructions), ...turns] : turns;
+}
+
+/** One message, since many chat templates take no more. */
+function encodeInstructions(blocks: readonly TextBlock[]): JsonObject {
+  const decoded = blocks.map(({ text, extensions }) => restored<JsonObject>(NAME, { type: "text", text }, extensions));
+  const parts = decoded.map(({ message: _, ...part }) => part);
+  const own = decoded.flatMap(({ message }) => Object.entries(asObject(message)));
+  const plain = parts.every((part) => Object.keys(part).length === 2);
+  return { ...Object.fromEntries(own), role: "system", content: plain ? textOf(blocks, "\n\n") : parts };
+}
+
+const isPart = (block: Block) => block.type === "text" || block.type === "native" || isMedia(block);
+
+function encodeInput({ role, content, extensions }: Message, adjustments: Adjustments): JsonObject[] {
+  const results = content.filter((block) => block.type === "tool_result");
+  const parts = content.filter(isPart);
+  const messages = results.map((result) => encodeResult(result, adjustments));
+  if (parts.length > 0) messages.push(restored(NAME, { role, content: encodeContent(parts, adjustments) }, extensions));
+  return messages;
+}
+
+function encodeResult({ callId, content, extensions }: ToolResultBlock, adjustments: Adjustments): JsonObject {
+  const message = { role: "tool", tool_call_id: callId, content: encodeContent(content, adjustments) };
+  return restored(NAME, message, extensions);
+}
+
+function encodeAssistant(message: Message, request: CanonicalRequest, { traits, adjustments }: EncodeContext) {
+  const parts = message.content.filter(isPart);
+  if (parts.some(isMedia)) throw unsupported("Chat providers take no media in an assistant's message.");
+  const reasoning = message.content.filter((block) => block.type === "reasoning");
+  const calls = message.content.filter((block) => block.type === "tool_call");
+  const replay = replayOf(reasoning);
+  const content =
+    replay.parts.length > 0
+      ? [...replay.parts, ...parts.map((part) => encodePart(part, adjustments))]
+      : encodeContent(parts, adjustments);
+
+  const [first] = calls;
+  const signed = first?.state?.token || reasoning.some(({ state }) => state?.token);
+  if (first && !signed && DEMANDS_SIGNED_CALLS.test(request.resolvedModel)) {
+    calls[0] = { ...first, state: { token: SIGNATURE_PLACEHOLDER } };
+    adjustments.repaired("messages", "a call without a signature was given Google's placeholder");
+  }
+
+  const wire = {
+    role: "assistant",
+    content: first ? content || null : content,
+    ...replay.fields,
+    ...(first && { tool_calls: calls.map((call) => encodeCall(call, adjustments)) }),
+  };
+  const padded = traits.reasoningReplay && (first || request.tools.length > 0);
+  return restored(NAME, padded ? withReasoningField(wire) : wire, message.extensions);
+}
+
+function encodeCall({ id, name, arguments: text, state, extensions }: ToolCallBlock, adjustments: Adjustments) {
+  // Servers parse the history's arguments to fill their chat template.
+  const parses = parseObject(text, JSON.parse) !== undefined;
+  if (!parses && text.trim()) adjustments.repaired("messages", "a call's arguments were not a JSON object");
+  const call = {
+    id,
+    type: "function",
+    function: { name, arguments: parses ? text : JSON.stringify(argumentsObject(text)) },
+    ...(state?.token && withGoogleSignature(state.token)),
+  };
+  return restored(NAME, call, extensions);
+}
+
+/** Text alone goes as a string, the one form that every vendor takes. */
+function encodeContent(blocks: readonly ResultBlock[], adjustments: Adjustments): string | object[] {
+  const plain = blocks.every((block) => block.type === "text" && !block.extensions?.[NAME]);
+  return plain ? textOf(blocks, "\n\n") : blocks.map((block) => encodePart(block, adjustments));
+}
+
+function encodePart(block: ResultBlock, adjustments: Adjustments): object {
+  if (block.type === "native") return block.value;
+  const part = block.type === "text" ? { type: "text", text: block.text } : encodeMedia(block, adjustments);
+  return restored(NAME, part, block.extensions);
+}
+
+function encodeMedia(media: MediaBlock, adjustments: Adjustments): JsonObject {
+  const { type, source, mediaType, filename, detail } = media;
+  if (filename && type !== "file") adjustments.dropped("filename", "Chat names files only");
+  if (detail && type !== "image") adjustments.dropped("detail", "Chat has a level of detail for images only");
+  if (type === "image") return { type: "image_url", image_url: { url: mediaUrl(media), detail } };
+  const format = AUDIO_FORMATS.get(mediaType);
+  if (format && source.type === "base64") return { type: "input_audio", input_audio: { data: source.data, format } };
+  // OpenAI refuses inline data without a name.
+  return { type: "file", file: { filename: filename ?? "document.pdf", file_data: mediaUrl(media) } };
+}

@@ -1,0 +1,65 @@
+import type { ClientProtocol, UpstreamRules } from "../protocol.ts";
+import { openaiError } from "../wire/openai-error.ts";
+import { SSE_COMMENT } from "../wire/sse.ts";
+import { createStreamDecoder, decodeResponse } from "./decode-reply.ts";
+import { decodeRequest, fieldNames } from "./decode-request.ts";
+import { acceptsMedia } from "./encode-messages.ts";
+import { encodeStreamError } from "./encode-reply.ts";
+import { encodeRequest } from "./encode-request.ts";
+import { NAME } from "./name.ts";
+import { passthrough } from "./passthrough.ts";
+import { readCall } from "./read-call.ts";
+
+const rules: UpstreamRules = {
+  generation: [
+    "maxOutputTokens",
+    "temperature",
+    "topP",
+    "stop",
+    "seed",
+    "presencePenalty",
+    "frequencyPenalty",
+    "parallelToolCalls",
+    "verbosity",
+    "reasoning",
+    "outputFormat",
+  ],
+  metadata: ["userId", "cacheKey"],
+  reasoningControls: ["effort"],
+  outputFormats: ["json", "json_schema"],
+  toolChoices: ["none", "auto", "required", "tool"],
+  // OpenAI has custom tools, but the compatible vendors do not.
+  richTools: false,
+  toolName: /^[\w-]{1,64}$/,
+  // Kimi needs its own `functions.name:0` back.
+  callId: /^[!-~]{1,40}$/,
+  acceptsMedia,
+  acceptsResultMedia: () => false,
+  resultErrors: false,
+  systemMessages: true,
+  alternatingRoles: false,
+  cacheMarks: false,
+};
+
+/** OpenAI's Chat Completions, and the dialects of it that compatible vendors speak. */
+export const openaiChat: ClientProtocol = {
+  name: NAME,
+  client: {
+    path: /^chat\/completions$/,
+    readCall,
+    decodeRequest,
+    fieldNames,
+    encodeError: openaiError,
+    keepAlive: () => SSE_COMMENT,
+    encodeStreamError,
+    stateCarrier: "none",
+  },
+  upstream: {
+    rules,
+    endpoint: () => ({ path: "chat/completions" }),
+    encodeRequest,
+    decodeResponse,
+    createStreamDecoder,
+  },
+  passthrough,
+};

@@ -1,0 +1,76 @@
+import * as v from "valibot";
+import { asArray, asNumber, asObject, isObject, type JsonObject } from "../../canonical/json.ts";
+import { EFFORTS } from "../../canonical/request.ts";
+import type { ToolChoice } from "../../canonical/tools.ts";
+import type { Edits, Passthrough, RepairContext, Tuning } from "../passthrough.ts";
+import { decodeEffort, outputCapOf } from "./decode-request.ts";
+import { encodeEffort } from "./encode-request.ts";
+import { filterHistory, sameEntries } from "./filter-history.ts";
+import { withReasoningField } from "./reasoning.ts";
+import { ChatToolChoice } from "./request-schema.ts";
+import { decodeToolChoice, encodeToolChoice } from "./tools.ts";
+import { createWatcher, lacksUsageOption } from "./watcher.ts";
+
+export const passthrough: Passthrough = {
+  modelField: "model",
+  forwardedHeaders: ["openai-beta"],
+  readTuning,
+  writeTuning,
+  repair: (body, context) => ({ ...usageEdit(body), ...capEdit(body, context), ...historyEdit(body, context) }),
+  createWatcher,
+};
+
+function readTuning(body: JsonObject): Tuning {
+  const effort = (["none", ...EFFORTS] as const).find((name) => name === body.reasoning_effort);
+  return {
+    maxOutputTokens: outputCapOf(body),
+    temperature: asNumber(body.temperature),
+    topP: asNumber(body.top_p),
+    topK: asNumber(body.top_k),
+    reasoning: effort && decodeEffort(effort),
+    toolChoice: v.is(ChatToolChoice, body.tool_choice) ? decodeToolChoice(body.tool_choice) : undefined,
+  };
+}
+
+function writeTuning(body: JsonObject, changes: Tuning): Edits {
+  const given = ["max_tokens", "max_completion_tokens"].filter((field) => asNumber(body[field]) !== undefined);
+  const caps = (given.length > 0 ? given : ["max_tokens"]).map((field) => [field, changes.maxOutputTokens]);
+  return {
+    ...("maxOutputTokens" in changes && Object.fromEntries(caps)),
+    ...("temperature" in changes && { temperature: changes.temperature }),
+    ...("topP" in changes && { top_p: changes.topP }),
+    ...("topK" in changes && { top_k: changes.topK }),
+    ...("reasoning" in changes && { reasoning_effort: encodeEffort(changes.reasoning) }),
+    ...("toolChoice" in changes && { tool_choice: changes.toolChoice && writeToolChoice(body, changes.toolChoice) }),
+  };
+}
+
+/** A list of allowed tools outlives a change of mode. */
+function writeToolChoice(body: JsonObject, choice: ToolChoice): unknown {
+  const { allowed_tools: allowed } = asObject(body.tool_choice);
+  if (!isObject(allowed) || choice.type === "none" || choice.type === "tool") return encodeToolChoice(choice);
+  return { type: "allowed_tools", allowed_tools: { ...allowed, mode: choice.type } };
+}
+
+const usageEdit = (body: JsonObject): Edits =>
+  lacksUsageOption(body) ? { stream_options: { ...asObject(body.stream_options), include_usage: true } } : {};
+
+function capEdit(body: JsonObject, { traits, modelChanged }: RepairContext): Edits {
+  const refused = modelChanged && traits.outputCapField === "max_completion_tokens";
+  if (!refused || asNumber(body.max_tokens) === undefined) return {};
+  return { max_tokens: undefined, max_completion_tokens: outputCapOf(body) };
+}
+
+function historyEdit(body: JsonObject, { traits, modelChanged, history, adjustments }: RepairContext): Edits {
+  const original = asArray(body.messages);
+  let messages = history ? filterHistory(original, history, adjustments) : original;
+  // Turns that another model wrote lack the field that this one insists on.
+  if (traits.reasoningReplay && (modelChanged || history) && asArray(body.tools).length > 0) {
+    const padded = messages.map((turn) =>
+      isObject(turn) && turn.role === "assistant" ? withReasoningField(turn) : turn,
+    );
+    if (!sameEntries(messages, padded)) adjustments.repaired("messages", "missing reasoning_content was sent empty");
+    messages = padded;
+  }
+  return sameEntries(original, messages) ? {} : { messages };
+}
