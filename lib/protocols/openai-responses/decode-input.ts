@@ -1,0 +1,152 @@
+import type { Block, Message, TextBlock } from "../../canonical/content.ts";
+import type { JsonObject } from "../../canonical/json.ts";
+import { leftovers } from "../wire/leftovers.ts";
+import { check } from "../wire/shape.ts";
+import { decodeContent } from "./decode-content.ts";
+import type { ToolCatalog } from "./decode-tools.ts";
+import { isMintedId, namespaceOf, PROTOCOL, TOOL_SEARCH } from "./names.ts";
+import * as wire from "./request-schema.ts";
+import { COMPACTION, type Requirements, STORED_HISTORY } from "./requirements.ts";
+import { impliedPhase, isModelItem } from "./turns.ts";
+
+/** Items that the answer depends on, and that no other protocol can express. */
+const INDISPENSABLE: readonly (readonly [type: RegExp, reason: string])[] = [
+  [/^item_reference$/, STORED_HISTORY],
+  [/compaction/, COMPACTION],
+  [/^image_generation_call$/, "holds a generated image"],
+  [/^(mcp_|program|video_|(computer|shell|local_shell|apply_patch)_call)/, "is work of a tool that only this API has"],
+];
+
+/** Reads `input`, where tools and settings stand among the items of the conversation. */
+export class InputDecoder {
+  readonly instructions: TextBlock[] = [];
+  readonly messages: { readonly role: Message["role"]; readonly content: Block[] }[] = [];
+  /** The latest values of the settings that the history has changed. They have no prototype to overwrite. */
+  readonly updated: Record<"reasoning" | "text", object> = {
+    reasoning: Object.create(null),
+    text: Object.create(null),
+  };
+  readonly #tools: ToolCatalog;
+  readonly #requirements: Requirements;
+
+  constructor(items: readonly wire.Item[], tools: ToolCatalog, requirements: Requirements) {
+    this.#tools = tools;
+    this.#requirements = requirements;
+    for (const [index, item] of items.entries()) this.#read(item, `input[${index}]`, items[index + 1]);
+  }
+
+  #read(item: wire.Item, at: string, next: wire.Item | undefined): void {
+    const { type: declared, id, status: _, ...fields } = item;
+    const type = declared ?? (id && !item.role ? "item_reference" : "message");
+    switch (type) {
+      case "message":
+        this.#message(fields, at, next);
+        break;
+      case "reasoning":
+        this.#reasoning({ id, ...fields }, at);
+        break;
+      case "function_call": {
+        const { arguments: text, ...call } = check(wire.FunctionCall, fields, at);
+        this.#call(call, text);
+        break;
+      }
+      case "custom_tool_call": {
+        const { input, ...call } = check(wire.CustomCall, fields, at);
+        this.#call(call, input, true);
+        break;
+      }
+      case "function_call_output":
+      case "custom_tool_call_output":
+        this.#result(fields, at, type === "custom_tool_call_output" || undefined);
+        break;
+      case "tool_search_call":
+      case "tool_search_output":
+        this.#search({ ...item, type }, fields, at);
+        break;
+      case "additional_tools":
+        this.#tools.add(check(wire.ToolList, fields, at).tools, `${at}.tools`);
+        break;
+      case "configuration_update":
+        this.#update(fields, at);
+        break;
+      default:
+        this.#native({ ...item, type });
+    }
+  }
+
+  #message(fields: JsonObject, at: string, next: wire.Item | undefined): void {
+    const { role, content, phase, ...rest } = check(wire.MessageItem, fields, at);
+    if (phase !== impliedPhase(next !== undefined && isModelItem(next))) rest.phase = phase;
+    const blocks = decodeContent(content, `${at}.content`, this.#requirements, rest);
+    if (role === "user" || role === "assistant") {
+      this.#append(role, blocks);
+    } else if (this.messages.length === 0 && blocks.every((block) => block.type === "text")) {
+      for (const block of blocks) this.instructions.push(block);
+    } else {
+      this.#append("system", blocks);
+    }
+  }
+
+  #reasoning(fields: JsonObject, at: string): void {
+    const { id, summary, content, encrypted_content: token, ...rest } = check(wire.ReasoningItem, fields, at);
+    const parts = content?.length ? content : (summary ?? []);
+    const text = parts.map((part) => part.text).join("\n\n");
+    if (!token && !text) {
+      if (id?.startsWith("rs_") && !isMintedId(id)) this.#requirements.add("input.reasoning.id", STORED_HISTORY);
+      return;
+    }
+    const visibility = parts === content ? "full" : undefined;
+    const state = token ? { token } : undefined;
+    this.#append("assistant", [{ type: "reasoning", text, visibility, state, extensions: leftovers(PROTOCOL, rest) }]);
+  }
+
+  #call(fields: wire.CallFields, text: string, freeform?: boolean): void {
+    const { call_id, name, namespace, parsed_arguments: _, ...rest } = fields;
+    const call = { id: call_id ?? "", name, namespace: namespaceOf(namespace), arguments: text, freeform };
+    this.#append("assistant", [{ type: "tool_call", ...call, extensions: leftovers(PROTOCOL, rest) }]);
+  }
+
+  #result(fields: JsonObject, at: string, freeform?: boolean): void {
+    const { call_id, name, namespace: _, output, ...rest } = check(wire.CallOutput, fields, at);
+    const content = decodeContent(output, `${at}.output`, this.#requirements);
+    const result = { callId: call_id ?? "", name: name ?? undefined, freeform, content };
+    this.#append("user", [{ type: "tool_result", ...result, extensions: leftovers(PROTOCOL, rest) }]);
+  }
+
+  /** A search that the client ran is an ordinary call and result. Whoever ran it, its finds become tools. */
+  #search(item: wire.Typed, { execution, ...fields }: JsonObject, at: string): void {
+    const ranByClient = execution ? execution === "client" : Boolean(fields.call_id);
+    if (!ranByClient) this.#native(item);
+    if (item.type === "tool_search_call") {
+      const { arguments: query, ...call } = check(wire.SearchCall, fields, at);
+      if (ranByClient) this.#call({ ...call, name: TOOL_SEARCH }, JSON.stringify(query ?? {}));
+      return;
+    }
+    const { tools, ...result } = check(wire.ToolList, fields, at);
+    const found = this.#tools.add(tools, `${at}.tools`, { discovered: true }).map((tool) => tool.name);
+    const output = found.length > 0 ? `These tools are now available: ${found.join(", ")}.` : "No tools were found.";
+    if (ranByClient) this.#result({ ...result, output }, at);
+  }
+
+  #update(fields: JsonObject, at: string): void {
+    const { reasoning, text, ...rest } = check(wire.ConfigurationUpdate, fields, at);
+    Object.assign(this.updated.reasoning, reasoning);
+    Object.assign(this.updated.text, text);
+    if (leftovers(PROTOCOL, rest)) {
+      this.#requirements.add("input.configuration_update", "changes more than the reasoning and text settings");
+    }
+  }
+
+  #native(item: wire.Typed): void {
+    const reason = INDISPENSABLE.find(([type]) => type.test(item.type))?.[1];
+    if (reason) this.#requirements.add(`input.${item.type}`, reason);
+    const block: Block = { type: "native", protocol: PROTOCOL, name: item.type, value: item };
+    this.#append(isModelItem(item) ? "assistant" : "user", [block]);
+  }
+
+  #append(role: Message["role"], content: Block[]): void {
+    const last = this.messages.at(-1);
+    if (role === "assistant" && last?.role === role) for (const block of content) last.content.push(block);
+    else this.messages.push({ role, content });
+  }
+}

@@ -1,0 +1,136 @@
+import { textBlock } from "../../canonical/content.ts";
+import { invalid } from "../../canonical/errors.ts";
+import { asArray, asObject, isObject, type JsonObject } from "../../canonical/json.ts";
+import type { Generation, OutputFormat } from "../../canonical/request.ts";
+import type { ClientCall, ClientInput, DecodedRequest } from "../protocol.ts";
+import { leftovers } from "../wire/leftovers.ts";
+import { check } from "../wire/shape.ts";
+import { InputDecoder } from "./decode-input.ts";
+import { decodeToolChoice, ToolCatalog } from "./decode-tools.ts";
+import { encodeResponse } from "./encode-reply.ts";
+import { createStreamEncoder } from "./encode-stream.ts";
+import { ENCRYPTED_REASONING, PROTOCOL } from "./names.ts";
+import * as wire from "./request-schema.ts";
+import { COMPACTION, Requirements, STORED_HISTORY } from "./requirements.ts";
+import { effortWord, readReasoning } from "./tuning.ts";
+
+const INDISPENSABLE = new Map([
+  ["previous_response_id", STORED_HISTORY],
+  ["conversation", STORED_HISTORY],
+  ["prompt", "refers to a template that only its provider has stored"],
+  ["background", "asks for a response that the provider stores for later"],
+  ["context_management", COMPACTION],
+]);
+
+/** Values that ask for nothing. */
+const DEFAULTS = new Map<string, unknown>([
+  ["store", false],
+  ["background", false],
+  ["truncation", "disabled"],
+  ["service_tier", "auto"],
+  ["top_logprobs", 0],
+]);
+
+export function readCall({ body }: ClientInput): ClientCall {
+  const { model, stream, prompt_cache_key, conversation, instructions, input } = check(wire.Call, body);
+  const opening = Array.isArray(input) ? asObject(input.find((item) => asObject(item).role === "user")).content : input;
+  return {
+    model,
+    stream: stream ?? false,
+    conversation: conversation || prompt_cache_key || [instructions, opening],
+    namesFallbacks: [body.models, body.fallbacks].some((list) => asArray(list).length > 0),
+  };
+}
+
+export function decodeRequest(body: JsonObject): DecodedRequest {
+  const request = check(wire.Request, body);
+  const { model: _m, stream: _s, input, instructions, tools, tool_choice, stream_options, ...settings } = request;
+  const requirements = new Requirements();
+  const catalog = new ToolCatalog(requirements);
+  catalog.add(tools ?? [], "tools");
+  const items = typeof input === "string" ? [{ role: "user", content: input }] : input;
+  const history = new InputDecoder(items ?? [], catalog, requirements);
+  const [toolChoice, ofChoice] = decodeToolChoice(tool_choice, requirements);
+  const { generation, nested, rest } = decodeGeneration({
+    ...settings,
+    reasoning: { ...settings.reasoning, ...history.updated.reasoning },
+    text: { ...settings.text, ...history.updated.text },
+  });
+  const { prompt_cache_key: _k, safety_identifier: _i, user, include: _n, ...others } = rest;
+  const { include_obfuscation: _o, ...ofStream } = stream_options ?? {};
+  const unmapped = sift(requirements, {
+    ...others,
+    user: request.safety_identifier ? user : undefined,
+    include: request.include?.filter((entry) => entry !== ENCRYPTED_REASONING),
+  });
+  const capabilitiesRequired = requirements.list();
+  if (!items && capabilitiesRequired.length === 0) throw invalid("input", "is required");
+
+  const asked = { body, hasClientSearch: catalog.hasClientSearch };
+  return {
+    prompt: {
+      instructions: instructions ? [textBlock(instructions), ...history.instructions] : history.instructions,
+      messages: history.messages,
+      tools: catalog.list(),
+      toolChoice,
+      generation,
+      capabilitiesRequired,
+      metadata: {
+        userId: request.safety_identifier || request.user || undefined,
+        cacheKey: request.prompt_cache_key || undefined,
+        providerExtensions: leftovers(PROTOCOL, unmapped, {
+          ...nested,
+          tool_choice: ofChoice,
+          stream_options: ofStream,
+        }),
+      },
+    },
+    encodeResponse: (response, context) => encodeResponse(response, { ...asked, ...context }),
+    createStreamEncoder: (context) => createStreamEncoder({ ...asked, ...context }),
+  };
+}
+
+function decodeGeneration(settings: wire.Request) {
+  const { max_output_tokens, temperature, top_p, parallel_tool_calls, reasoning: options, text, ...rest } = settings;
+  const { summary: _s, generate_summary: _g, ...ofReasoning } = options ?? {};
+  const reasoning = readReasoning(options ?? {});
+  if (reasoning && effortWord(reasoning)) ofReasoning.effort = undefined;
+  const { format, verbosity, ...ofText } = text ?? {};
+  const [outputFormat, ofFormat] = decodeFormat(format ?? { type: "text" });
+  const generation: Generation = {
+    maxOutputTokens: max_output_tokens ?? undefined,
+    temperature: temperature ?? undefined,
+    topP: top_p ?? undefined,
+    parallelToolCalls: parallel_tool_calls ?? undefined,
+    verbosity: verbosity ?? undefined,
+    reasoning,
+    outputFormat,
+  };
+  return { generation, rest, nested: { reasoning: ofReasoning, text: ofText, "text.format": ofFormat } };
+}
+
+function decodeFormat(value: wire.Typed): [format: OutputFormat | undefined, rest: object] {
+  const format = check(wire.Format, value, "text.format");
+  if (format.type !== "json_schema") {
+    const { type, ...rest } = format;
+    return [type === "json_object" ? { type: "json" } : undefined, rest];
+  }
+  const { type, schema, name, description, strict, ...rest } = format;
+  const labels = { name: name ?? undefined, description: description ?? undefined };
+  return [{ type, schema, ...labels, strict: strict ?? undefined }, rest];
+}
+
+/** Keeps the fields that ask for something, and notes those that the answer depends on. */
+function sift(requirements: Requirements, fields: JsonObject): JsonObject {
+  const asking = Object.entries(fields).filter(([field, value]) => !isEmpty(value) && value !== DEFAULTS.get(field));
+  for (const [field] of asking) {
+    const reason = INDISPENSABLE.get(field);
+    if (reason) requirements.add(field, reason);
+  }
+  return Object.fromEntries(asking);
+}
+
+function isEmpty(value: unknown): boolean {
+  if (Array.isArray(value) || isObject(value)) return Object.keys(value).length === 0;
+  return value === null || value === undefined || value === "";
+}

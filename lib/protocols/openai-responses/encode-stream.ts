@@ -1,0 +1,191 @@
+import type { GatewayError } from "../../canonical/errors.ts";
+import type { FinishReason, StreamEvent } from "../../canonical/events.ts";
+import type { JsonObject } from "../../canonical/json.ts";
+import type { ResponseBlock } from "../../canonical/response.ts";
+import type { Usage } from "../../canonical/usage.ts";
+import { oneBlockAtATime } from "../wire/one-block-at-a-time.ts";
+import { sseNamed } from "../wire/sse.ts";
+import { type Asked, ending, openResponse } from "./encode-reply.ts";
+import { failedEnding } from "./errors.ts";
+import { type OutputItem, outputItem, type Progress, textPart } from "./output-items.ts";
+
+/** The events that carry one kind of text. */
+interface Channel {
+  /** The stem of its `.delta` and `.done` events. */
+  readonly stem: string;
+  /** The member of `.done` that holds the whole text. */
+  readonly whole: string;
+  /** The stem of the events around it, if the text is a part of its item. */
+  readonly part?: string;
+  readonly position?: JsonObject;
+  readonly extra?: JsonObject;
+}
+
+const CONTENT = { part: "content_part", position: { content_index: 0 } };
+const SUMMARY = { part: "reasoning_summary_part", position: { summary_index: 0 } };
+
+/** A tool search has none: its arguments are an object, which arrives with the finished item. */
+const CHANNELS: Readonly<Record<string, Channel>> = {
+  text: { stem: "output_text", whole: "text", ...CONTENT, extra: { logprobs: [] } },
+  refusal: { stem: "refusal", whole: "refusal", ...CONTENT },
+  reasoning: { stem: "reasoning_summary_text", whole: "text", ...SUMMARY },
+  function_call: { stem: "function_call_arguments", whole: "arguments" },
+  custom_tool_call: { stem: "custom_tool_call_input", whole: "input" },
+};
+
+interface OpenItem {
+  /** The block as it started. */
+  readonly block: ResponseBlock;
+  readonly channel: Channel | undefined;
+  /** The members by which an event names this item's text. */
+  readonly address: JsonObject;
+  /** A delta event, up to its sequence number. */
+  readonly deltaHead: string;
+  text: string;
+  token?: string;
+}
+
+export function createStreamEncoder(asked: Asked): (event: StreamEvent) => string {
+  const encoder = new StreamEncoder(asked);
+  const accept = oneBlockAtATime((event) => encoder.accept(event));
+  return (event) => {
+    accept(event);
+    return encoder.drain();
+  };
+}
+
+/** Even a call's item stays open until the next block or the finish, which says whether it was cut short. */
+class StreamEncoder {
+  readonly #asked: Asked;
+  readonly #output: OutputItem[] = [];
+  #messageId = "";
+  #open: OpenItem | undefined;
+  #finish: FinishReason = "other";
+  #usage: Usage | undefined;
+  #sequence = 0;
+  #pending = "";
+
+  constructor(asked: Asked) {
+    this.#asked = asked;
+  }
+
+  drain(): string {
+    const text = this.#pending;
+    this.#pending = "";
+    return text;
+  }
+
+  accept(event: StreamEvent): void {
+    switch (event.type) {
+      case "MessageStart":
+        this.#messageId = event.id;
+        this.#sendResponse("created");
+        this.#sendResponse("in_progress");
+        return;
+      case "ContentBlockStart":
+        this.#closeItem({ state: "followed", by: event.kind });
+        if (event.kind !== "tool_call") this.#openItem({ type: event.kind, text: "" });
+        return;
+      case "ToolCallStart":
+        this.#openItem({ ...event, type: "tool_call", arguments: "" });
+        return;
+      case "TextDelta":
+      case "ReasoningDelta":
+      case "ToolCallArgumentsDelta":
+        this.#delta(event.text);
+        return;
+      case "Metadata":
+        if (this.#open && event.state) this.#open.token = event.state.token;
+        return;
+      case "Usage":
+        this.#usage = event.usage;
+        return;
+      case "Finish":
+        this.#finish = event.reason;
+        this.#closeItem({ state: "last", finish: event.reason });
+        return;
+      case "MessageEnd": {
+        const settled = ending(this.#output, this.#finish, this.#usage);
+        this.#sendResponse(settled.status, settled);
+        return;
+      }
+      case "Error":
+        this.#fail(event.error);
+        return;
+      case "ToolCallEnd":
+      case "Done":
+        return;
+      default:
+        event satisfies never;
+    }
+  }
+
+  #openItem(block: ResponseBlock): void {
+    const item = this.#item(block, { state: "open" });
+    const channel = CHANNELS[block.type === "tool_call" ? item.type : block.type];
+    const output_index = this.#output.length;
+    const address = { item_id: item.id, output_index, ...channel?.position };
+    const type = `response.${channel?.stem}.delta`;
+    const members = JSON.stringify({ type, ...address, ...channel?.extra }).slice(0, -1);
+    this.#open = {
+      block,
+      channel,
+      address,
+      deltaHead: `event: ${type}\ndata: ${members},"sequence_number":`,
+      text: "",
+    };
+    this.#send("output_item.added", { output_index, item });
+  }
+
+  #delta(text: string): void {
+    const open = this.#open;
+    if (!open || !text) return;
+    // The part starts with its text, because hidden reasoning has none.
+    if (!open.text) this.#sendPart(open, "added");
+    open.text += text;
+    if (open.channel) this.#pending += `${open.deltaHead}${this.#sequence++},"delta":${JSON.stringify(text)}}\n\n`;
+  }
+
+  #closeItem(progress: Progress): void {
+    const open = this.#open;
+    if (!open) return;
+    const { channel, address, text } = open;
+    if (channel && (text || !channel.part)) {
+      this.#send(`${channel.stem}.done`, { ...address, ...channel.extra, [channel.whole]: text });
+      this.#sendPart(open, "done");
+    }
+    const item = this.#item(filled(open), progress);
+    this.#send("output_item.done", { output_index: this.#output.length, item });
+    this.#output.push(item);
+    this.#open = undefined;
+  }
+
+  /** The open item gets no `done` event, on which an agent would run half a call. */
+  #fail(error: GatewayError): void {
+    if (this.#open) this.#output.push(this.#item(filled(this.#open), { state: "failed" }));
+    this.#sendResponse("failed", { ...ending(this.#output, "other", this.#usage), ...failedEnding(error) });
+  }
+
+  #item(block: ResponseBlock, progress: Progress): OutputItem {
+    const { hasClientSearch } = this.#asked;
+    return outputItem(block, { messageId: this.#messageId, index: this.#output.length, hasClientSearch }, progress);
+  }
+
+  #sendPart({ block, channel, address, text }: OpenItem, stage: "added" | "done"): void {
+    if (block.type === "tool_call") return;
+    this.#send(`${channel?.part}.${stage}`, { ...address, part: textPart(block.type, text) });
+  }
+
+  #sendResponse(stage: string, settled?: JsonObject): void {
+    this.#send(stage, { response: { ...openResponse(this.#messageId, this.#asked), ...settled } });
+  }
+
+  #send(name: string, members: JsonObject): void {
+    this.#pending += sseNamed({ type: `response.${name}`, sequence_number: this.#sequence++, ...members });
+  }
+}
+
+function filled({ block, text, token }: OpenItem): ResponseBlock {
+  if (block.type === "tool_call") return { ...block, arguments: text };
+  return block.type === "reasoning" ? { ...block, text, state: { token } } : { ...block, text };
+}

@@ -1,0 +1,56 @@
+import type { Adjustments } from "../../canonical/adjustments.ts";
+import { asObject, type JsonObject } from "../../canonical/json.ts";
+import type { Tool } from "../../canonical/tools.ts";
+import { restored } from "../wire/leftovers.ts";
+import { PROTOCOL } from "./names.ts";
+
+const NO_PARAMETERS = { type: "object", properties: {}, additionalProperties: false };
+
+/** A namespace stands where its first tool does. */
+export function encodeTools(tools: readonly Tool[], adjustments: Adjustments): JsonObject[] {
+  const searchable = tools.some((tool) => tool.type === "hosted" && tool.name === "tool_search");
+  const encoded: JsonObject[] = [];
+  const namespaces = new Map<string, JsonObject[]>();
+  for (const tool of tools) {
+    if (tool.type === "hosted") {
+      encoded.push(tool.definition);
+      continue;
+    }
+    const { namespace: ofNamespace, defer_loading, ...rest } = restored(PROTOCOL, encodeTool(tool), tool.extensions);
+    const definition = searchable ? { ...rest, defer_loading } : rest;
+    if (defer_loading && !searchable) {
+      adjustments.dropped("defer_loading", "only the provider's own tool search can load a deferred tool");
+    }
+    const name = tool.namespace;
+    const siblings = name === undefined ? encoded : namespaces.get(name);
+    if (siblings) {
+      siblings.push(definition);
+    } else if (name !== undefined) {
+      const members = [definition];
+      namespaces.set(name, members);
+      encoded.push({
+        type: "namespace",
+        name,
+        description: `The ${name} tools.`,
+        ...asObject(ofNamespace),
+        tools: members,
+      });
+    }
+  }
+  return encoded;
+}
+
+function encodeTool(tool: Exclude<Tool, { type: "hosted" }>): JsonObject {
+  const { name, description } = tool;
+  if (tool.type === "freeform") {
+    return { type: "custom", name, description, format: tool.grammar && { type: "grammar", ...tool.grammar } };
+  }
+  // Left out, `strict` is on, and the model then invents values for optional arguments.
+  return {
+    type: "function",
+    name,
+    description,
+    parameters: tool.parameters ?? NO_PARAMETERS,
+    strict: tool.strict ?? false,
+  };
+}

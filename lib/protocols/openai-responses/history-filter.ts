@@ -1,0 +1,51 @@
+import type { Adjustments } from "../../canonical/adjustments.ts";
+import { asString, isObject, type JsonObject } from "../../canonical/json.ts";
+import type { HistoryFilter } from "../passthrough.ts";
+import { isMintedId } from "./names.ts";
+import { isModelItem } from "./turns.ts";
+
+/** Items that are whole without their id. Any other keeps it, so that a reference fails rather than vanishes. */
+const SELF_CONTAINED = /^(message|reasoning|(function|custom_tool|tool_search)_call)$/;
+
+/** The input without what this provider must not see, or undefined if it has nothing of the kind. */
+export function filterHistory(
+  input: readonly unknown[],
+  filter: HistoryFilter,
+  adjustments: Adjustments,
+): unknown[] | undefined {
+  const kept: unknown[] = [];
+  let lostReasoning = false;
+  for (const item of input) {
+    if (!isObject(item)) {
+      kept.push(item);
+    } else if (item.type === "reasoning" && !mayStay(item, filter)) {
+      adjustments.dropped("input.reasoning", "this provider cannot verify it");
+      lostReasoning = true;
+    } else {
+      lostReasoning &&= isModelItem(item);
+      // An id ties an item to the reasoning before it, which the provider would then demand.
+      const anonymous = lostReasoning || isMintedId(item.id) ? withoutId(item, adjustments) : item;
+      kept.push(withCallId(anonymous, filter, adjustments));
+    }
+  }
+  return kept.length === input.length && kept.every((item, index) => item === input[index]) ? undefined : kept;
+}
+
+function mayStay({ id, encrypted_content }: JsonObject, filter: HistoryFilter): boolean {
+  const token = asString(encrypted_content) ?? "";
+  return filter.keepsToken(token) && (token !== "" || !isMintedId(id));
+}
+
+function withoutId(item: JsonObject, adjustments: Adjustments): JsonObject {
+  const { id, ...rest } = item;
+  if (!id || !SELF_CONTAINED.test(asString(item.type) ?? (item.role ? "message" : ""))) return item;
+  adjustments.dropped("input.id", "this provider would try to look the item up");
+  return rest;
+}
+
+function withCallId(item: JsonObject, filter: HistoryFilter, adjustments: Adjustments): JsonObject {
+  const call_id = typeof item.call_id === "string" ? filter.callId(item.call_id) : item.call_id;
+  if (call_id === item.call_id) return item;
+  adjustments.changed("input.call_id", "it was made for another provider");
+  return { ...item, call_id };
+}

@@ -1,0 +1,26 @@
+import { asObject } from "../../canonical/json.ts";
+import { totalInput, totalOutput, type Usage } from "../../canonical/usage.ts";
+import { readOpenaiUsage } from "../wire/openai-usage.ts";
+
+/** These are Chat's counts under other names, and compatible vendors bend them in the same ways. */
+export function decodeUsage(usage: unknown): Usage | undefined {
+  const { input_tokens, input_tokens_details, output_tokens, output_tokens_details, total_tokens } = asObject(usage);
+  return readOpenaiUsage({
+    prompt_tokens: input_tokens,
+    prompt_tokens_details: input_tokens_details,
+    completion_tokens: output_tokens,
+    completion_tokens_details: output_tokens_details,
+    total_tokens,
+  });
+}
+
+/** Codex rejects a usage that lacks any of these counts. */
+export function encodeUsage(usage: Usage) {
+  return {
+    input_tokens: totalInput(usage),
+    input_tokens_details: { cached_tokens: usage.cacheRead, cache_write_tokens: usage.cacheWrite + usage.cacheWrite1h },
+    output_tokens: totalOutput(usage),
+    output_tokens_details: { reasoning_tokens: usage.reasoning },
+    total_tokens: totalInput(usage) + totalOutput(usage),
+  };
+}

@@ -1,0 +1,30 @@
+import { asObject, asString, type JsonObject, parseObject } from "../../canonical/json.ts";
+import type { Observation, Watcher } from "../passthrough.ts";
+import { failureOf, finalResponse } from "./outcome.ts";
+import { decodeUsage } from "./usage.ts";
+
+export const watcher: Watcher = {
+  notable: /"response\.(completed|incomplete|failed)"|"type"\s*:\s*"error"|"error"\s*:\s*[{"]/,
+  inspect(data) {
+    const event = asObject(parseObject(data, JSON.parse));
+    if (Array.isArray(event.output)) return observeEnd(event);
+    const response = finalResponse(event);
+    if (response) return { ...observeEnd(response), last: true };
+    const error = failureOf(event);
+    // Codex answers a bare error with a retry, which suits only a fault of the provider's.
+    if (error) return { error, unnoticed: error.status < 500 };
+    return { output: isOutput(asString(event.type) ?? "", event), storedId: storedId(asObject(event.response)) };
+  },
+};
+
+function observeEnd(response: JsonObject): Observation {
+  const usage = decodeUsage(response.usage);
+  const error = failureOf(response);
+  return error ? { usage, error } : { usage, output: true, finished: true, storedId: storedId(response) };
+}
+
+/** An item that has only been announced is not output yet: a model can think for minutes and then fail. */
+const isOutput = (type: string, event: JsonObject) =>
+  type.endsWith(".delta") ? Boolean(event.delta) : type.endsWith(".done") || type.endsWith(".partial_image");
+
+const storedId = (response: JsonObject) => (response.store === true ? asString(response.id) : undefined);
