@@ -41,6 +41,7 @@ function deepest(issue: v.GenericIssue, above: readonly unknown[]): Located {
 /** Names the type that arrived and never the value, which may be part of a prompt. */
 function describe({ type, kind, input, expected, message }: v.GenericIssue): string {
   if (input === undefined) return "is required";
+  if (expected === "never") return "is not a known setting";
   if (type === "custom" || type === "check") return message;
   if (kind === "validation") return `must be ${expected ?? `a valid ${type}`}`;
   const received = input === null ? "null" : Array.isArray(input) ? "array" : typeof input;

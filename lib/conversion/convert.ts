@@ -1,0 +1,78 @@
+import type { Adjustments } from "../canonical/adjustments.ts";
+import { GatewayError } from "../canonical/errors.ts";
+import type { CanonicalRequest } from "../canonical/request.ts";
+import { ConvertingRelay } from "./converting-relay.ts";
+import { estimateInput } from "./estimate.ts";
+import { CHAIN } from "./middleware/chain.ts";
+import type { Context, ReplyStage } from "./middleware/middleware.ts";
+import { forwardedHeaders } from "./pass-through.ts";
+import type { Destination, Inbound, Plan } from "./plan.ts";
+
+/** Decode, middleware, encode. */
+export function convert(inbound: Inbound, destination: Destination, adjustments: Adjustments): Plan {
+  const { protocol, issuer, traits, quirks } = destination;
+  const { upstream } = protocol;
+  const upstreamStreams = inbound.call.stream || (quirks?.streamsOnly ?? false);
+  const stages: ReplyStage[] = [];
+  const stateToStore = new Map<string, string>();
+  const context: Context = {
+    client: inbound.protocol,
+    issuer,
+    rules: { ...upstream.rules, ...quirks?.rules },
+    traits,
+    adjustments,
+    withoutReasoning: destination.withoutReasoning ?? false,
+    storedState: inbound.storedState,
+    store: (callId, wrapper) => stateToStore.set(callId, wrapper),
+    onReply: (stage) => stages.push(stage),
+  };
+
+  const asked = canonicalRequest(inbound, destination, upstreamStreams);
+  const fitted = CHAIN.reduce((request, middleware) => middleware(request, context), asked);
+  const encoded = upstream.encodeRequest(fitted, { traits, adjustments });
+  const body = JSON.stringify({ ...encoded, ...quirks?.restrict?.(encoded, adjustments) });
+  const endpoint = upstream.endpoint(issuer.model, upstreamStreams);
+  // A protocol's own fields are restored for it, and some of them need their beta header.
+  const headers = { ...endpoint.headers, ...(protocol === inbound.protocol && forwardedHeaders(inbound)) };
+
+  return {
+    mode: "conversion",
+    endpoint: { ...endpoint, headers },
+    body,
+    upstreamStreams,
+    adjustments,
+    stateToStore,
+    relay: (streamed) =>
+      new ConvertingRelay({
+        messageId: inbound.traceId.replaceAll("-", ""),
+        upstream,
+        upstreamStreams: streamed,
+        stages,
+        client: inbound.decoded(),
+        clientStreams: inbound.call.stream,
+        context: { model: issuer.model, createdAt: Math.floor(inbound.receivedAt / 1000) },
+        adjustments,
+        estimateInput: () => estimateInput(body),
+      }),
+  };
+}
+
+function canonicalRequest(inbound: Inbound, { issuer, runtime }: Destination, stream: boolean): CanonicalRequest {
+  const { prompt } = inbound.decoded();
+  const [lacking] = prompt.capabilitiesRequired;
+  if (lacking) {
+    const needs = `only a provider that takes ${inbound.protocol.name} requests unconverted can serve it`;
+    throw new GatewayError("unsupported", `${lacking.field} ${lacking.reason}, and ${needs}.`, {
+      param: lacking.field,
+    });
+  }
+  const { traceId, call } = inbound;
+  return {
+    ...prompt,
+    traceId,
+    requestedModel: call.model,
+    resolvedModel: issuer.model,
+    targetRuntime: runtime,
+    stream,
+  };
+}

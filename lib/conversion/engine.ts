@@ -1,0 +1,45 @@
+import { Adjustments } from "../canonical/adjustments.ts";
+import { invalid } from "../canonical/errors.ts";
+import { LIMITS } from "../canonical/limits.ts";
+import type { ClientInput, ClientProtocol, DecodedRequest } from "../protocols/protocol.ts";
+import { convert } from "./convert.ts";
+import { JsonDocument } from "./json-document.ts";
+import { passThrough } from "./pass-through.ts";
+import type { Destination, Inbound, Plan } from "./plan.ts";
+
+export interface ClientRequest extends Omit<ClientInput, "body">, Pick<Inbound, "headers" | "traceId" | "receivedAt"> {
+  readonly text: string;
+}
+
+/** Reads a client's request as far as routing needs it. */
+export function receive(protocol: ClientProtocol, request: ClientRequest): Inbound {
+  const { text, params, query, headers, traceId, receivedAt } = request;
+  const document = new JsonDocument(text);
+  document.refuseRepeated("model");
+  const call = protocol.client.readCall({ params, query, body: document.value });
+  if (call.model.length > LIMITS.modelNameLength)
+    throw invalid("model", `is longer than ${LIMITS.modelNameLength} characters`);
+  let decoded: DecodedRequest | undefined;
+  return {
+    protocol,
+    call,
+    document,
+    headers,
+    traceId,
+    receivedAt,
+    storedState: new Map(),
+    decoded() {
+      decoded ??= protocol.client.decodeRequest(document.value);
+      return decoded;
+    },
+  };
+}
+
+/** Passes the request through where the destination takes it as it is, and otherwise converts it. */
+export function plan(inbound: Inbound, destination: Destination): Plan {
+  const { protocol, call, document } = inbound;
+  const adjustments = new Adjustments(protocol.client.fieldNames(document.value));
+  const needsCollecting = destination.quirks?.streamsOnly && !call.stream;
+  const passes = destination.protocol === protocol && !destination.alwaysConvert && !needsCollecting;
+  return (passes ? passThrough : convert)(inbound, destination, adjustments);
+}

@@ -1,0 +1,55 @@
+import type { Block } from "../../canonical/content.ts";
+import { isStandIn, originalId, PORTABLE_ID, replacementId, standInId } from "../minted-ids.ts";
+import type { Context, Middleware, ReplyStage } from "./middleware.ts";
+import { callsOf } from "./pair-calls.ts";
+
+/** Makes call ids legal and unique, for the provider and then for the client. */
+export const callIds: Middleware = (request, context) => {
+  const { issuer, rules, adjustments } = context;
+  const timesSeen = new Map<string, number>();
+
+  function upstreamId(id: string): string {
+    const repeat = timesSeen.get(id) ?? 0;
+    timesSeen.set(id, repeat + 1);
+    const original = originalId(id, issuer);
+    if (original) return original;
+    if (repeat === 0 && rules.callId.test(id)) return id;
+    if (id && !isStandIn(id)) adjustments.repaired("messages", "a repeated or illegal tool call id was replaced");
+    return replacementId(id, repeat);
+  }
+
+  // Results follow their calls, in order, so they take these ids from the front.
+  const ids: string[] = [];
+  let answered = 0;
+  function renamed(block: Block): Block {
+    if (block.type === "tool_result") return { ...block, callId: ids[answered++] ?? block.callId };
+    if (block.type !== "tool_call") return block;
+    const id = upstreamId(block.id);
+    ids.push(id);
+    return { ...block, id };
+  }
+
+  context.onReply(
+    uniqueIds(new Set(request.messages.flatMap(callsOf).map((call) => call.id)), request.traceId, context),
+  );
+  return {
+    ...request,
+    messages: request.messages.map((message) => ({ ...message, content: message.content.map(renamed) })),
+  };
+};
+
+/** Claude Code erases a call whose id it has seen before, and other clients mix up their results. */
+const uniqueIds =
+  (taken: Set<string>, traceId: string, { issuer }: Context): ReplyStage =>
+  (next) => {
+    const standIns = new Map<number, string>();
+    return (event) => {
+      if (event.type === "ToolCallStart") {
+        const usable = PORTABLE_ID.test(event.id) && !taken.has(event.id);
+        if (!usable) standIns.set(event.index, standInId(event.id, issuer, traceId, event.index));
+        taken.add(event.id);
+      } else if (event.type !== "ToolCallArgumentsDelta" && event.type !== "ToolCallEnd") return next(event);
+      const id = standIns.get(event.index);
+      return next(id ? { ...event, id } : event);
+    };
+  };

@@ -1,0 +1,64 @@
+import { type Message, textBlock } from "../../canonical/content.ts";
+import type { CanonicalRequest, Generation, RequestMetadata } from "../../canonical/request.ts";
+import { fitTuning } from "../fit-tuning.ts";
+import type { Context, Middleware } from "./middleware.ts";
+
+/** Values that ask for what a provider does anyway, so that nothing is lost without them. */
+const NEUTRAL: Generation = { presencePenalty: 0, frequencyPenalty: 0, parallelToolCalls: true };
+
+/** Fits the settings to the protocol, and then to the model. */
+export const fitGeneration: Middleware = (original, context) => {
+  const { rules, traits, adjustments } = context;
+  const request = fitOutputFormat(original, context);
+  const { toolChoice, ...generation } = fitTuning(
+    { ...expressible(request.generation, context), toolChoice: request.toolChoice },
+    { traits, adjustments, controls: rules.reasoningControls, unsignedToolLoop: opensUnsigned(request.messages) },
+  );
+  return { ...request, generation, toolChoice, metadata: fitMetadata(request.metadata, context) };
+};
+
+function expressible(generation: Generation, { rules, issuer, adjustments }: Context): Generation {
+  const kept = { ...generation };
+  for (const field of Object.keys(generation) as (keyof Generation)[]) {
+    if (rules.generation.includes(field)) continue;
+    const lost = kept[field] !== undefined && kept[field] !== NEUTRAL[field];
+    if (lost) adjustments.dropped(field, `${issuer.provider} (${issuer.protocol}) has no such setting`);
+    kept[field] = undefined;
+  }
+  return kept;
+}
+
+function fitMetadata(metadata: RequestMetadata, { rules, issuer, adjustments }: Context): RequestMetadata {
+  const kept = { ...metadata };
+  for (const field of ["userId", "cacheKey"] as const) {
+    if (kept[field] === undefined || rules.metadata.includes(field)) continue;
+    adjustments.dropped(field, `${issuer.provider} (${issuer.protocol}) has no such field`);
+    kept[field] = undefined;
+  }
+  return kept;
+}
+
+/** A format that the target cannot enforce is asked for in words. No tool is added, so none can leak. */
+function fitOutputFormat(request: CanonicalRequest, { rules, traits, adjustments }: Context): CanonicalRequest {
+  const format = request.generation.outputFormat;
+  if (!format) return request;
+  if (rules.outputFormats.includes(format.type) && (format.type === "json" || traits.structuredOutput)) return request;
+  adjustments.changed("outputFormat", "asked for in the instructions, since the target cannot enforce it");
+  const schema =
+    format.type === "json_schema" ? ` It must match this JSON Schema:\n${JSON.stringify(format.schema)}` : "";
+  return {
+    ...request,
+    instructions: [...request.instructions, textBlock(`Answer with JSON alone, with no prose or code fence.${schema}`)],
+    generation: {
+      ...request.generation,
+      outputFormat: rules.outputFormats.includes("json") ? { type: "json" } : undefined,
+    },
+  };
+}
+
+/** Whether the assistant has begun its answer to the user's last word without signed reasoning. */
+function opensUnsigned(messages: readonly Message[]): boolean {
+  const asked = messages.findLastIndex(({ role, content }) => role === "user" && content[0]?.type !== "tool_result");
+  const opening = messages.slice(asked + 1).find(({ role }) => role === "assistant")?.content[0];
+  return opening !== undefined && (opening.type !== "reasoning" || opening.state?.token === undefined);
+}

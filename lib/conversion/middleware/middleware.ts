@@ -1,0 +1,54 @@
+import type { Adjustments } from "../../canonical/adjustments.ts";
+import type { Block, Message } from "../../canonical/content.ts";
+import type { EventSink } from "../../canonical/events.ts";
+import type { ModelTraits } from "../../canonical/model-traits.ts";
+import type { CanonicalRequest } from "../../canonical/request.ts";
+import type { ClientProtocol, UpstreamRules } from "../../protocols/protocol.ts";
+import type { Issuer } from "../capsule.ts";
+
+export interface Context {
+  readonly client: ClientProtocol;
+  /** The target. It is the issuer of whatever state its reply holds. */
+  readonly issuer: Issuer;
+  readonly rules: UpstreamRules;
+  readonly traits: ModelTraits;
+  readonly adjustments: Adjustments;
+  /** The provider has refused this history's reasoning state once. */
+  readonly withoutReasoning: boolean;
+  /** Wrappers by call id, for a client that cannot carry them. */
+  readonly storedState: ReadonlyMap<string, string>;
+  store(callId: string, wrapper: string): void;
+  /** Adds a stage to the reply's way back. Stages run in the reverse order of their middleware. */
+  onReply(stage: ReplyStage): void;
+}
+
+export type ReplyStage = (next: EventSink) => EventSink;
+
+/** One repair. It never changes its input, and treats a longer history as the shorter one plus a suffix. */
+export type Middleware = (request: CanonicalRequest, context: Context) => CanonicalRequest;
+
+/** Rewrites each block of the history. Messages that are left empty go. */
+export function mapBlocks(
+  request: CanonicalRequest,
+  rewrite: (block: Block, message: Message) => Block | readonly Block[],
+): CanonicalRequest {
+  const messages = request.messages
+    .map((message) => ({ ...message, content: message.content.flatMap((block) => rewrite(block, message)) }))
+    .filter((message) => message.content.length > 0);
+  return { ...request, messages };
+}
+
+/** Joins neighbours of one role, for the roles that `joins` picks. */
+export function joinMessages(messages: readonly Message[], joins: (role: Message["role"]) => boolean): Message[] {
+  const joined: (Message & { content: Block[] })[] = [];
+  for (const message of messages) {
+    const last = joined.at(-1);
+    if (last?.role !== message.role || !joins(message.role)) joined.push({ ...message, content: [...message.content] });
+    else {
+      for (const block of message.content) last.content.push(block);
+      if (message.extensions)
+        joined[joined.length - 1] = { ...last, extensions: { ...message.extensions, ...last.extensions } };
+    }
+  }
+  return joined;
+}

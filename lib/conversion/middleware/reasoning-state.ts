@@ -1,0 +1,121 @@
+import type { Block, Message, ReasoningBlock, ReasoningState, ToolCallBlock } from "../../canonical/content.ts";
+import { type Capsule, type CarriedReasoning, isWrapper, returnsTo, unwrap } from "../capsule.ts";
+import { isStorageId } from "../minted-ids.ts";
+import type { Context, Middleware } from "./middleware.ts";
+import { wrapOnCalls, wrapOnReasoning } from "./wrap-reasoning.ts";
+
+/** Gives reasoning state back to its issuer and to no one else, and wraps the reply's state for the next turn. */
+export const reasoningState: Middleware = (request, context) => {
+  const onReasoning = context.client.client.stateCarrier === "reasoning";
+  context.onReply(onReasoning ? wrapOnReasoning(context) : wrapOnCalls(context, request.traceId));
+  const messages = request.messages
+    .map((message) => (message.role === "assistant" ? restoreTurn(message, context) : message))
+    .filter((message) => message.content.length > 0);
+  return { ...request, messages };
+};
+
+function restoreTurn(message: Message, context: Context): Message {
+  const turn = new TurnRestorer(
+    context,
+    message.content.some((block) => block.type === "tool_call" && carriesCapsule(block)),
+  );
+  for (const block of message.content) turn.add(block);
+  return { ...message, content: turn.blocks() };
+}
+
+const carriesCapsule = (call: ToolCallBlock) => isWrapper(call.state?.token) || isStorageId(call.id);
+
+class TurnRestorer {
+  readonly #context: Context;
+  /** The calls bring the turn's reasoning along, so reasoning blocks only repeat its text. */
+  readonly #callsCarry: boolean;
+  readonly #done: Block[][] = [];
+  #sinceLastCall: Block[] = [];
+  #nextCallState: ReasoningState | undefined;
+
+  constructor(context: Context, callsCarry: boolean) {
+    this.#context = context;
+    this.#callsCarry = callsCarry;
+  }
+
+  add(block: Block): void {
+    if (block.type === "reasoning") this.#addReasoning(block);
+    else if (block.type === "tool_call") this.#addCall(block);
+    else this.#sinceLastCall.push(block);
+  }
+
+  blocks(): Block[] {
+    return [...this.#done.flat(), ...this.#sinceLastCall];
+  }
+
+  #addReasoning(block: ReasoningBlock): void {
+    const token = block.state?.token;
+    if (!isWrapper(token)) {
+      if (!this.#callsCarry && this.#keepsUnwrapped()) this.#sinceLastCall.push(block);
+      return;
+    }
+    const capsule = this.#returning(unwrap(token ?? ""));
+    this.#nextCallState = capsule?.call?.state;
+    for (const { state } of capsule?.reasoning ?? []) this.#sinceLastCall.push({ ...block, state });
+  }
+
+  #addCall(call: ToolCallBlock): void {
+    let { id } = call;
+    let state = call.state && !isWrapper(call.state.token) && this.#keepsUnwrapped() ? call.state : this.#nextCallState;
+    if (carriesCapsule(call)) {
+      const opened = unwrap(this.#context.storedState.get(id) ?? call.state?.token ?? "");
+      const capsule = this.#returning(opened);
+      id = opened?.call?.id ?? id;
+      state = capsule?.call?.state;
+      this.#sinceLastCall = interleave(this.#sinceLastCall, capsule?.reasoning ?? []);
+    }
+    this.#done.push(this.#sinceLastCall, [{ ...call, id, state }]);
+    this.#sinceLastCall = [];
+    this.#nextCallState = undefined;
+  }
+
+  /** Unwrapped state came by passthrough, so only the client's own protocol can have issued it. */
+  #keepsUnwrapped(): boolean {
+    const { client, issuer } = this.#context;
+    return this.#allows(client.name === issuer.protocol, "it came from another protocol");
+  }
+
+  #returning(capsule: Capsule | undefined): Capsule | undefined {
+    if (capsule && capsule.reasoning.length === 0 && !capsule.call?.state) return undefined;
+    const allowed = capsule
+      ? this.#allows(returnsTo(capsule, this.#context.issuer), "another provider, account or model issued it")
+      : this.#allows(false, "its state has expired or is damaged");
+    return allowed ? capsule : undefined;
+  }
+
+  #allows(belongs: boolean, otherwise: string): boolean {
+    const { withoutReasoning, adjustments } = this.#context;
+    if (belongs && !withoutReasoning) return true;
+    adjustments.dropped("messages.reasoning", belongs ? "the provider refused it" : otherwise);
+    return false;
+  }
+}
+
+/** Puts reasoning back where it stood in the text, which the client may have joined into one block. */
+function interleave(blocks: readonly Block[], reasoning: readonly CarriedReasoning[]): Block[] {
+  const result: Block[] = [];
+  const waiting = blocks.toReversed();
+  let written = 0;
+  for (const { text = "", offset = 0, state } of reasoning) {
+    while (written < offset) {
+      const block = waiting.pop();
+      if (!block) break;
+      if (block.type !== "text") {
+        result.push(block);
+        continue;
+      }
+      const [head, tail] = [block.text.slice(0, offset - written), block.text.slice(offset - written)];
+      const splits = /\S/.test(head) && /\S/.test(tail) && head.isWellFormed();
+      result.push(splits ? { type: "text", text: head } : block);
+      if (splits) waiting.push({ ...block, text: tail });
+      written += head.length;
+    }
+    result.push({ type: "reasoning", text, state });
+  }
+  return [...result, ...waiting.reverse()];
+}

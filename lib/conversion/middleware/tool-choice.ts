@@ -1,0 +1,48 @@
+import { invalid } from "../../canonical/errors.ts";
+import { forcesTool, type Tool, type ToolName } from "../../canonical/tools.ts";
+import type { Middleware } from "./middleware.ts";
+
+export const qualifiedName = ({ name, namespace }: ToolName) => JSON.stringify([namespace ?? "", name]);
+
+/** Leaves a choice that the target can express and that names only tools which it is given. */
+export const fitToolChoice: Middleware = (request, { rules, adjustments }) => {
+  let { tools, toolChoice } = request;
+
+  if (toolChoice && "allowed" in toolChoice && toolChoice.allowed) {
+    tools = named(tools, toolChoice.allowed);
+    toolChoice = { type: toolChoice.type };
+  }
+  if (toolChoice?.type === "tool") {
+    const [forced] = named(tools, [toolChoice]);
+    if (!forced) throw invalid("tool choice", `names "${toolChoice.name}", which is not among the tools`);
+    if (forced.type !== "hosted" && forced.namespace) toolChoice = { ...toolChoice, namespace: forced.namespace };
+  }
+  if (tools.length === 0) {
+    if (forcesTool(toolChoice)) adjustments.dropped("toolChoice", "there are no tools to choose from");
+    return {
+      ...request,
+      tools,
+      toolChoice: undefined,
+      generation: { ...request.generation, parallelToolCalls: undefined },
+    };
+  }
+  if (toolChoice && !rules.toolChoices.includes(toolChoice.type)) {
+    if (toolChoice.type === "none") tools = [];
+    if (toolChoice.type === "tool") tools = named(tools, [toolChoice]);
+    const required = toolChoice.type === "tool" && rules.toolChoices.includes("required");
+    if (forcesTool(toolChoice) && !required) adjustments.changed("toolChoice", "the provider cannot force a tool call");
+    toolChoice = required ? { type: "required" } : undefined;
+  }
+  const generation = tools.length > 0 ? request.generation : { ...request.generation, parallelToolCalls: undefined };
+  return { ...request, tools, toolChoice, generation };
+};
+
+/** A name without a namespace matches in any namespace, but its own comes first. */
+function named(tools: readonly Tool[], names: readonly ToolName[]): Tool[] {
+  const wanted = new Set(names.map(qualifiedName));
+  const declared = new Set(tools.map(qualifiedName));
+  return tools.filter((tool) => {
+    const bare = qualifiedName({ name: tool.name });
+    return wanted.has(qualifiedName(tool)) || (wanted.has(bare) && !declared.has(bare));
+  });
+}

@@ -1,0 +1,70 @@
+import type { Adjustments } from "../canonical/adjustments.ts";
+import type { JsonObject } from "../canonical/json.ts";
+import type { Edits, HistoryFilter, Tuning } from "../protocols/passthrough.ts";
+import type { ClientProtocol } from "../protocols/protocol.ts";
+import { isWrapper, WRAPPER_PREFIX } from "./capsule.ts";
+import { fitTuning } from "./fit-tuning.ts";
+import { isStandIn, MINT_MARK, originalId, PORTABLE_ID, replacementId } from "./minted-ids.ts";
+import { UNKNOWN_MODEL } from "./model-families.ts";
+import type { Destination, Inbound, Plan } from "./plan.ts";
+import { WatchingRelay, WholeWatchingRelay } from "./watching-relay.ts";
+
+/** Same protocol, same bytes: only top-level members that must change are written again. */
+export function passThrough(inbound: Inbound, destination: Destination, adjustments: Adjustments): Plan {
+  const { protocol, call, document } = inbound;
+  const { passthrough, client, upstream } = protocol;
+  const { issuer, traits, modelChanged, quirks } = destination;
+  const history = historyFilter(document.text, destination);
+
+  const steps: ((body: JsonObject) => Edits | undefined)[] = [
+    () =>
+      passthrough.modelField && call.model !== issuer.model ? { [passthrough.modelField]: issuer.model } : undefined,
+    (body) => (modelChanged && traits !== UNKNOWN_MODEL ? retune(protocol, body, destination, adjustments) : undefined),
+    (body) => passthrough.repair(body, { traits, modelChanged, history, adjustments }),
+    (body) => quirks?.restrict?.(body, adjustments),
+  ];
+  const edits: Edits = {};
+  for (const step of steps) Object.assign(edits, step({ ...document.value, ...edits }));
+  const endpoint = upstream.endpoint(issuer.model, call.stream);
+
+  return {
+    mode: "passthrough",
+    endpoint: { ...endpoint, headers: { ...endpoint.headers, ...forwardedHeaders(inbound) } },
+    body: document.edited(edits),
+    upstreamStreams: call.stream,
+    adjustments,
+    stateToStore: new Map(),
+    relay(streamed) {
+      const watcher = passthrough.createWatcher(document.value);
+      return streamed && call.stream
+        ? new WatchingRelay(watcher, client.encodeStreamError)
+        : new WholeWatchingRelay(watcher, call.stream);
+    },
+  };
+}
+
+export function forwardedHeaders({ protocol, headers }: Inbound): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(headers).filter(([name]) => protocol.passthrough.forwardedHeaders.includes(name)),
+  );
+}
+
+function retune(protocol: ClientProtocol, body: JsonObject, { traits }: Destination, adjustments: Adjustments): Edits {
+  const asked = protocol.passthrough.readTuning(body);
+  const fitted = fitTuning(asked, { traits, adjustments, controls: protocol.upstream.rules.reasoningControls });
+  const changes = Object.entries(fitted).filter(([field, value]) => {
+    return canonicalText(value) !== canonicalText(asked[field as keyof Tuning]);
+  });
+  return changes.length > 0 ? protocol.passthrough.writeTuning(body, Object.fromEntries(changes)) : {};
+}
+
+/** JSON in which key order and undefined members make no difference. */
+const canonicalText = (value: unknown) => JSON.stringify(value, Object.keys(value ?? {}).sort());
+
+function historyFilter(text: string, { issuer, withoutReasoning }: Destination): HistoryFilter | undefined {
+  if (!withoutReasoning && !text.includes(WRAPPER_PREFIX) && !text.includes(MINT_MARK)) return undefined;
+  return {
+    keepsToken: (token) => !withoutReasoning && !isWrapper(token),
+    callId: (id) => originalId(id, issuer) ?? (isStandIn(id) && !PORTABLE_ID.test(id) ? replacementId(id) : id),
+  };
+}

@@ -1,0 +1,65 @@
+import type { Adjustments } from "../canonical/adjustments.ts";
+import type { JsonObject } from "../canonical/json.ts";
+import type { ModelTraits } from "../canonical/model-traits.ts";
+import type { Edits } from "../protocols/passthrough.ts";
+import type {
+  ClientCall,
+  ClientProtocol,
+  DecodedRequest,
+  Protocol,
+  UpstreamEndpoint,
+  UpstreamRules,
+} from "../protocols/protocol.ts";
+import type { Issuer } from "./capsule.ts";
+import type { JsonDocument } from "./json-document.ts";
+import type { Relay } from "./relay.ts";
+
+/** A client's request. One serves every attempt, so nothing changes it. */
+export interface Inbound {
+  readonly protocol: ClientProtocol;
+  readonly call: ClientCall;
+  readonly document: JsonDocument;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly traceId: string;
+  /** Milliseconds since the epoch. */
+  readonly receivedAt: number;
+  /** Wrappers by call id, for a client that cannot carry them. */
+  readonly storedState: ReadonlyMap<string, string>;
+  /** Decodes on first use, since passthrough never needs it. */
+  decoded(): DecodedRequest;
+}
+
+/** Where one attempt goes. */
+export interface Destination {
+  readonly protocol: Protocol;
+  readonly runtime: string;
+  readonly issuer: Issuer;
+  readonly traits: ModelTraits;
+  /** An alias has put another model in place of the one that the client named. */
+  readonly modelChanged: boolean;
+  readonly alwaysConvert?: boolean;
+  readonly withoutReasoning?: boolean;
+  readonly quirks?: Quirks;
+}
+
+/** How a provider departs from the protocol that it speaks. */
+export interface Quirks {
+  readonly streamsOnly?: boolean;
+  readonly rules?: Partial<UpstreamRules>;
+  /** Last edits to the body, in passthrough as in conversion. */
+  restrict?(body: JsonObject, adjustments: Adjustments): Edits;
+}
+
+/** What to send, and how to bring the reply back. */
+export interface Plan {
+  readonly mode: "passthrough" | "conversion";
+  readonly endpoint: UpstreamEndpoint;
+  readonly body: string;
+  readonly upstreamStreams: boolean;
+  /** The reply can add to these. */
+  readonly adjustments: Adjustments;
+  /** Wrappers by call id. They must be stored before the relay's output that goes with them is sent. */
+  readonly stateToStore: Map<string, string>;
+  /** `streamed` is how the provider really answered. Call it once. */
+  relay(streamed: boolean): Relay;
+}

@@ -1,0 +1,4 @@
+import type { Endpoint } from "../surface.ts";
+
+export const openaiEmbeddings: readonly Endpoint[] = [];
+export const geminiEmbeddings: readonly Endpoint[] = [];

@@ -1,0 +1,3 @@
+import type { Endpoint } from "../surface.ts";
+
+export const rerank: readonly Endpoint[] = [];

@@ -1,0 +1,25 @@
+import type { GatewayError } from "../canonical/errors.ts";
+import { asObject, parseObject } from "../canonical/json.ts";
+import { type HttpReply, JSON_TYPE } from "./http.ts";
+import type { Surface } from "./surface.ts";
+
+/** Clients wait about this long on a hint. Past it, their retries only repeat the failure. */
+const LONGEST_WAIT_MS = 60_000;
+
+export function errorReply(surface: Pick<Surface, "encodeError">, error: GatewayError): HttpReply {
+  const { upstream, retryAfterMs } = error.details;
+  if (error.code === "invalid_request" && upstream?.body && upstream.status >= 400 && isErrorShaped(upstream.body)) {
+    return { status: upstream.status, headers: JSON_TYPE, body: upstream.body };
+  }
+  const { status, body } = surface.encodeError(error);
+  const hinted = retryAfterMs !== undefined && (status === 429 || status >= 500);
+  const headers = {
+    ...JSON_TYPE,
+    ...(hinted && { "retry-after": String(Math.ceil(retryAfterMs / 1000)) }),
+    ...(hinted && retryAfterMs > LONGEST_WAIT_MS && { "x-should-retry": "false" }),
+  };
+  return { status, headers, body: JSON.stringify(body) };
+}
+
+/** Compatible vendors often fail in a shape of their own, which their protocol's SDK could not read. */
+const isErrorShaped = (body: string) => typeof asObject(parseObject(body)?.error).message === "string";

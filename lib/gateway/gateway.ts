@@ -1,0 +1,102 @@
+import { GatewayError, invalid } from "../canonical/errors.ts";
+import type { Catalog } from "../routing/catalog.ts";
+import { Snapshots } from "../store/snapshots.ts";
+import { hashKey } from "../store/vault.ts";
+import { errorReply } from "./error-reply.ts";
+import { bearerToken, type HttpReply, type HttpRequest, type Service } from "./http.ts";
+import { type Interruptions, watchInterruptions } from "./interruptions.ts";
+import type { Platform } from "./platform.ts";
+import type { Surface } from "./surface.ts";
+import { Trace } from "./trace.ts";
+
+/** A request's way: authenticate, find the endpoint, let it answer, and account for it afterwards. */
+export function gateway(surface: Surface, platform: Platform): Service {
+  const { store } = platform;
+  const snapshots = new Snapshots(store);
+
+  async function serve(request: HttpRequest, trace: Trace, { signal, abort }: Interruptions): Promise<HttpReply> {
+    const path = pathBelow(surface, request);
+    const offered = offeredKeys(request);
+    const { catalog } = await snapshots.current();
+    const { key, owner } = authenticate(offered, catalog);
+    trace.key = key.name;
+    const { endpoint, params } = findEndpoint(surface, request.method, path);
+    trace.endpoint = endpoint.name;
+    return endpoint.serve({
+      request,
+      params,
+      key,
+      owner,
+      catalog,
+      board: snapshots.board,
+      store,
+      trace,
+      signal,
+      abort,
+    });
+  }
+
+  return async (request) => {
+    const trace = new Trace();
+    const interruptions = watchInterruptions(request);
+    const reply = await serve(request, trace, interruptions).catch((thrown) => {
+      trace.error = GatewayError.from(thrown);
+      return errorReply(surface, trace.error);
+    });
+    return {
+      ...reply,
+      headers: { ...reply.headers, ...trace.headers() },
+      async afterwards() {
+        await trace.settled();
+        interruptions.stop();
+        platform.log("request", trace.logLine(reply.status));
+      },
+    };
+  };
+}
+
+function pathBelow({ prefix, basePath }: Surface, { path, headers }: HttpRequest): string {
+  const matched = prefix.exec(path)?.[0];
+  if (!matched) {
+    const origin = headers.host ? `${headers["x-forwarded-proto"] ?? "https"}://${headers.host}` : "";
+    throw new GatewayError(
+      "not_found",
+      `There is nothing at ${path}. Set the client's base URL to ${origin}${basePath}`,
+    );
+  }
+  try {
+    return decodeURIComponent(path.slice(matched.length));
+  } catch {
+    throw invalid("path", "has broken percent-encoding");
+  }
+}
+
+/** A client may send more than one, such as a stale `x-api-key` beside its bearer token. */
+function offeredKeys(request: HttpRequest): string[] {
+  const { headers, query } = request;
+  const offered = [bearerToken(request), headers["x-api-key"], headers["x-goog-api-key"], query.get("key")].flatMap(
+    (key) => key || [],
+  );
+  if (offered.length > 0) return offered;
+  throw new GatewayError("unauthenticated", "Send a gateway key as a bearer token, or in x-api-key or x-goog-api-key.");
+}
+
+function authenticate(offered: readonly string[], { keys }: Catalog) {
+  for (const owner of offered.map(hashKey)) {
+    const key = keys.get(owner);
+    if (key) return { key, owner };
+  }
+  throw new GatewayError("unauthenticated", "The gateway key is not valid.");
+}
+
+function findEndpoint({ endpoints, basePath }: Surface, method: string, path: string) {
+  const atPath = endpoints.filter((endpoint) => endpoint.path.test(path));
+  const endpoint = atPath.find((one) => (one.method ?? method) === method);
+  if (endpoint) return { endpoint, params: { ...endpoint.path.exec(path)?.groups } };
+  if (atPath.length > 0)
+    throw new GatewayError(
+      "method_not_allowed",
+      `${path} takes ${atPath.map((one) => one.method).join(" or ")}, not ${method}.`,
+    );
+  throw new GatewayError("not_found", `There is no endpoint "${path}". The base URL ends in ${basePath}`);
+}

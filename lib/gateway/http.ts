@@ -1,0 +1,38 @@
+import type { Readable } from "node:stream";
+
+export interface HttpRequest {
+  readonly method: string;
+  /** Still percent-encoded. */
+  readonly path: string;
+  readonly query: URLSearchParams;
+  /** Names in lower case. */
+  readonly headers: Readonly<Record<string, string>>;
+  /** Text, unless it arrived as binary. */
+  readonly body: string | Buffer;
+  /** When the platform will end the function, in milliseconds since the epoch. */
+  readonly deadline: number;
+  /** Aborts when the client has gone, where that can be seen. */
+  readonly disconnected?: AbortSignal;
+}
+
+export interface HttpReply {
+  readonly status: number;
+  readonly headers: Readonly<Record<string, string>>;
+  /** A stream must never fail: under Lambda that ends the process. */
+  readonly body: string | Uint8Array | Readable;
+  /** Work for when the client has its answer. It must not throw. */
+  afterwards?(): Promise<void>;
+}
+
+/** All that a function does. It answers every request, and never throws. */
+export type Service = (request: HttpRequest) => Promise<HttpReply>;
+
+export const JSON_TYPE = { "content-type": "application/json" } as const;
+
+export const jsonReply = (body: unknown, status = 200): HttpReply => ({
+  status,
+  headers: JSON_TYPE,
+  body: JSON.stringify(body),
+});
+
+export const bearerToken = ({ headers }: HttpRequest) => /^Bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1];

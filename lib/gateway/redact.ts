@@ -1,0 +1,46 @@
+import type { GatewayError } from "../canonical/errors.ts";
+import type { Upstream } from "../runtimes/runtime.ts";
+
+const MAX_MESSAGE_LENGTH = 4000;
+/** Shorter values of headers and queries are versions and flags, which an error may need to name. */
+const SHORTEST_SETTING = 11;
+const SHORTEST_SECRET = 4;
+
+/** Providers quote keys in their errors, bare, in URLs and in JSON. */
+export function redact(text: string, { provider, credential }: Upstream): string {
+  const settings = Object.values({ ...provider.headers, ...provider.query }).flatMap((value) => [
+    value,
+    ...value.split(" "),
+  ]);
+  const secrets = [
+    ...Object.entries(credential).flatMap(([name, value]) =>
+      /key|token|secret/i.test(name) && value.length >= SHORTEST_SECRET ? value : [],
+    ),
+    ...settings.filter((value) => value.length >= SHORTEST_SETTING),
+  ];
+  return secrets
+    .flatMap((secret) => [
+      secret,
+      encodeURIComponent(secret),
+      JSON.stringify(secret).slice(1, -1).replaceAll("/", "\\/"),
+    ])
+    .reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
+}
+
+/** `keepsBody` is for passthrough, where the provider's own error can go to the client. */
+export function redactError(error: GatewayError, upstream: Upstream, keepsBody: boolean): GatewayError {
+  const { param, upstream: failure } = error.details;
+  const clean = (text: string) => redact(text, upstream);
+  return error.with({
+    message: clean(error.message).slice(0, MAX_MESSAGE_LENGTH),
+    param: param && clean(param),
+    upstream: failure && {
+      status: failure.status,
+      signs: failure.signs
+        .slice(0, 8)
+        .map(clean)
+        .filter((sign) => /^[\w.:-]{1,100}$/.test(sign)),
+      body: keepsBody && failure.body ? clean(failure.body) : undefined,
+    },
+  });
+}

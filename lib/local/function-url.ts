@@ -1,0 +1,66 @@
+import { isUtf8 } from "node:buffer";
+import { createServer, type IncomingMessage, type Server, ServerResponse } from "node:http";
+import type { Writable } from "node:stream";
+import { LIMITS } from "../canonical/limits.ts";
+import type { StreamingHandler, UrlEvent } from "../lambda/streaming-handler.ts";
+
+export const LAMBDA_TIMEOUT_MS = 900_000;
+
+const TEXT_TYPES = /^text\/|^application\/(json|xml|javascript)/;
+
+/** The global that Lambda's runtime provides. middy needs it before a handler is made. */
+export function imitateLambdaRuntime(): void {
+  const from = (response: Writable, head: { statusCode: number; headers: Record<string, string> }) =>
+    response instanceof ServerResponse ? response.writeHead(head.statusCode, head.headers) : response;
+  Object.assign(globalThis, {
+    awslambda: { streamifyResponse: (handler: unknown) => handler, HttpResponseStream: { from } },
+  });
+}
+
+/** An imitation of a streaming Function URL, in front of the handler that `route` picks for a path. */
+export function functionUrlServer(route: (path: string) => StreamingHandler, timeoutMs = LAMBDA_TIMEOUT_MS): Server {
+  async function invoke(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const event = await eventOf(request);
+    if (!event) {
+      const message = `The request is larger than Lambda's limit of ${LIMITS.requestBytes} bytes.`;
+      response.writeHead(413, { "content-type": "application/json" }).end(JSON.stringify({ error: { message } }));
+      return;
+    }
+    const deadline = Date.now() + timeoutMs;
+    const client = new AbortController();
+    response.once("close", () => response.writableFinished || client.abort());
+    await route(event.rawPath)(event, response, {
+      getRemainingTimeInMillis: () => deadline - Date.now(),
+      disconnected: client.signal,
+    });
+  }
+
+  // An invocation fails only when its client has gone.
+  return createServer({ keepAliveTimeout: 65_000 }, (request, response) =>
+    invoke(request, response).catch(() => response.destroy()),
+  );
+}
+
+/** Nothing if the request is too large. */
+async function eventOf(request: IncomingMessage): Promise<UrlEvent | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  // Read to the end even so: a client that is cut off in mid-upload never sees the refusal.
+  for await (const chunk of request) {
+    size += chunk.length;
+    if (size <= LIMITS.requestBytes) chunks.push(chunk);
+  }
+  const bytes = Buffer.concat(chunks);
+  const isBase64Encoded = !TEXT_TYPES.test(request.headers["content-type"] ?? "") || !isUtf8(bytes);
+  if (size * (isBase64Encoded ? 4 / 3 : 1) > LIMITS.requestBytes) return undefined;
+  const [rawPath = "", ...query] = (request.url ?? "").split("?");
+  const headers = Object.entries(request.headersDistinct).map(([name, values]) => [name, values?.join(",")]);
+  return {
+    rawPath,
+    rawQueryString: query.join("?"),
+    headers: { ...Object.fromEntries(headers), "x-forwarded-proto": "http" },
+    requestContext: { http: { method: request.method ?? "GET" } },
+    body: bytes.toString(isBase64Encoded ? "base64" : "utf8"),
+    isBase64Encoded,
+  };
+}

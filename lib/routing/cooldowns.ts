@@ -1,0 +1,97 @@
+import type { ErrorCode, GatewayError } from "../canonical/errors.ts";
+import type { RoutingSettings } from "../config/settings.ts";
+import type { Candidate } from "./catalog.ts";
+import { RESTS } from "./failure-policy.ts";
+
+export interface Cooldown {
+  readonly provider: string;
+  readonly account: string;
+  /** Unset when the whole account rests. */
+  readonly model?: string;
+  readonly fingerprint: string;
+  readonly code: ErrorCode;
+  /** Milliseconds since the epoch. */
+  readonly failedAt: number;
+  readonly until: number;
+  /** Failures in a row, which lengthen the next rest. */
+  readonly strikes: number;
+}
+
+/** By `scopeOf`. An entry outlives its rest, to remember the strikes. */
+export type Cooldowns = ReadonlyMap<string, Cooldown>;
+
+/** How long strikes are remembered after a rest has ended. */
+export const STRIKE_MEMORY_MS = 15 * 60_000;
+
+type Scope = Pick<Cooldown, "provider" | "account" | "fingerprint" | "model">;
+
+/** The fingerprint is part of the scope, so a new credential starts with a clean record. */
+export const scopeOf = ({ provider, account, fingerprint, model = "" }: Scope) =>
+  `${provider}#${account}#${fingerprint}#${model}`;
+
+const scopeFor = ({ provider, account }: Candidate, model?: string): Scope => ({
+  provider: provider.name,
+  account: account.name,
+  fingerprint: account.fingerprint,
+  model,
+});
+
+/** The records that concern a candidate: its account's, and its model's. */
+export function cooldownsOf(candidate: Candidate, cooldowns: Cooldowns): Cooldown[] {
+  if (cooldowns.size === 0) return [];
+  return [undefined, candidate.model].flatMap((model) => cooldowns.get(scopeOf(scopeFor(candidate, model))) ?? []);
+}
+
+export const isLastResort = ({ code }: Cooldown) => RESTS[code]?.lastResort ?? false;
+
+/** The rest that keeps a candidate away now. One that forbids a try outranks one that only defers it. */
+export function restOf(candidate: Candidate, cooldowns: Cooldowns, now: number): Cooldown | undefined {
+  return cooldownsOf(candidate, cooldowns)
+    .filter(({ until }) => until > now)
+    .sort((a, b) => Number(isLastResort(a)) - Number(isLastResort(b)) || b.until - a.until)[0];
+}
+
+/** The first candidate that does not rest, else the first that may be tried anyway. */
+export function nextCandidate(
+  remaining: Iterable<Candidate>,
+  cooldowns: Cooldowns,
+  now: number,
+): Candidate | undefined {
+  let lastResort: Candidate | undefined;
+  for (const candidate of remaining) {
+    const rest = restOf(candidate, cooldowns, now);
+    if (!rest) return candidate;
+    if (isLastResort(rest)) lastResort ??= candidate;
+  }
+  return lastResort;
+}
+
+export interface Failure {
+  readonly candidate: Candidate;
+  readonly error: GatewayError;
+  readonly startedAt: number;
+  readonly failedAt: number;
+}
+
+export function cooldownFor(
+  failure: Failure,
+  cooldowns: Cooldowns,
+  { maxCooldown }: RoutingSettings,
+): Cooldown | undefined {
+  const { candidate, error, startedAt, failedAt } = failure;
+  const rest = RESTS[error.code];
+  if (!rest || isCallersDoing(failure)) return undefined;
+  const scope = scopeFor(candidate, rest.scope === "model" ? candidate.model : undefined);
+  const previous = cooldowns.get(scopeOf(scope));
+  // Requests that were already under way met the same trouble, and do not count again.
+  const strikes = previous ? previous.strikes + Number(startedAt >= previous.failedAt) : 1;
+  const backoff = Math.min(rest.first * 2 ** (strikes - 1), rest.longest);
+  const length = Math.min(error.details.retryAfterMs ?? backoff, maxCooldown * 1000);
+  return { ...scope, code: error.code, failedAt, until: failedAt + Math.ceil(length), strikes };
+}
+
+/** No caller may bench an account for the others, by naming a model or by one request over a whole minute's limit. */
+function isCallersDoing({ candidate, error }: Failure): boolean {
+  if (error.code === "model_not_found") return candidate.callerNamed;
+  return error.code === "rate_limited" && /^request too large/i.test(error.message);
+}

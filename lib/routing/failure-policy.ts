@@ -1,0 +1,28 @@
+import type { ErrorCode } from "../canonical/errors.ts";
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+
+export interface Rest {
+  readonly scope: "account" | "model";
+  /** Without a reset time from the provider, rests double from `first` to `longest`. */
+  readonly first: number;
+  readonly longest: number;
+  /** The candidate is still tried when nothing else is left. */
+  readonly lastResort?: boolean;
+}
+
+const TRANSIENT: Rest = { scope: "model", first: 2 * SECOND, longest: MINUTE, lastResort: true };
+
+/** The failures that move on to the next candidate, and how the one that failed then rests. */
+export const RESTS: Partial<Record<ErrorCode, Rest>> = {
+  rate_limited: { scope: "model", first: 10 * SECOND, longest: 5 * MINUTE },
+  quota_exhausted: { scope: "account", first: 5 * MINUTE, longest: 60 * MINUTE },
+  credentials_refused: { scope: "account", first: 2 * MINUTE, longest: 60 * MINUTE },
+  model_not_found: { scope: "model", first: 30 * SECOND, longest: 2 * MINUTE },
+  overloaded: TRANSIENT,
+  upstream_failed: TRANSIENT,
+  timeout: TRANSIENT,
+};
+
+export const failsOver = (code: ErrorCode) => code in RESTS;

@@ -1,0 +1,38 @@
+import { GatewayError } from "../canonical/errors.ts";
+import type { Alias, KeySettings } from "../config/settings.ts";
+import type { Catalog, Target } from "./catalog.ts";
+import { bestMatch, matches } from "./pattern.ts";
+
+/** The list matches the requested name, so an alias grants no direct access to its targets. */
+export const allows = (key: KeySettings, model: string) =>
+  key.models?.some((pattern) => matches(pattern, model)) ?? true;
+
+/** A model is an alias, else `provider/model`, else a wildcard alias. Its targets come in fallback order. */
+export function resolve(catalog: Catalog, key: KeySettings, model: string): Target[] {
+  if (!allows(key, model))
+    throw new GatewayError("forbidden", `This key may not use the model "${model}".`, { param: "model" });
+  const exact = catalog.aliases.get(model);
+  // A provider's name comes before wildcards, or a catch-all alias would make it unreachable.
+  const direct = exact ? undefined : target(catalog, model, true);
+  if (direct) return [direct];
+  const alias = exact ?? catalog.aliases.get(bestMatch(catalog.aliases.keys(), model) ?? "");
+  const targets = alias ? targetsOf(catalog, alias, model) : [];
+  if (targets.length > 0) return targets;
+  throw new GatewayError("model_not_found", `The model "${model}" is neither an alias nor provider/model.`, {
+    param: "model",
+  });
+}
+
+function targetsOf(catalog: Catalog, alias: Alias, model: string): Target[] {
+  const [head = "", tail = ""] = alias.name.split("*");
+  const matched = model.slice(head.length, model.length - tail.length);
+  const names = new Map(alias.targets.map((name) => [name.replace("*", () => matched), name.includes("*")]));
+  return [...names].flatMap(([name, callerNamed]) => target(catalog, name, callerNamed) ?? []);
+}
+
+function target({ providers }: Catalog, name: string, callerNamed: boolean): Target | undefined {
+  const slash = name.indexOf("/");
+  const provider = slash > 0 ? providers.get(name.slice(0, slash)) : undefined;
+  const model = name.slice(slash + 1);
+  return provider && model ? { provider, model, callerNamed } : undefined;
+}

@@ -1,0 +1,18 @@
+import { GatewayError } from "../canonical/errors.ts";
+import type { ProviderSettings } from "../config/settings.ts";
+import { anthropic } from "./anthropic.ts";
+import { gemini } from "./gemini.ts";
+import { openai } from "./openai.ts";
+import type { Runtime } from "./runtime.ts";
+
+export const runtimes: ReadonlyMap<string, Runtime> = new Map([
+  ["openai", openai],
+  ["anthropic", anthropic],
+  ["gemini", gemini],
+]);
+
+export function runtimeOf({ name, runtime }: ProviderSettings): Runtime {
+  const found = runtimes.get(runtime);
+  if (!found) throw new GatewayError("unavailable", `This version of the gateway lacks the runtime of "${name}".`);
+  return found;
+}

@@ -1,0 +1,56 @@
+import type { GatewayError } from "../canonical/errors.ts";
+import type { JsonObject } from "../canonical/json.ts";
+import type { Credential, ProviderSecrets, ProviderSettings } from "../config/settings.ts";
+import type { Quirks } from "../conversion/plan.ts";
+import type { ApiName } from "../protocols/api.ts";
+import type { UpstreamEndpoint } from "../protocols/protocol.ts";
+import type { ProtocolName } from "../protocols/registry.ts";
+import type { HttpResponse, HttpSpec } from "../transport/http.ts";
+
+/** A kind of provider: where it is, how to sign in, and how it departs from its protocol. */
+export interface Runtime {
+  /** What a provider's `protocol` may name. The first is the default. */
+  readonly protocols: readonly [ProtocolName, ...ProtocolName[]];
+  /** The API whose other endpoints it has, such as embeddings. Unset: conversations alone. */
+  readonly api?: ApiName;
+  readonly accountFields: Fields;
+  readonly providerFields?: Fields;
+  /** The vendor's position and the risk, where it does not offer this endpoint to third parties. */
+  readonly unofficial?: string;
+  /** The protocols that reach this model, the best for conversion first, where `protocol` names none. */
+  speaks?(upstream: Upstream): readonly ProtocolName[] | Promise<readonly ProtocolName[]>;
+  /** The provider's models, where they are not listed as its `api` lists them. */
+  listModels?(upstream: Upstream, ask: Ask): Promise<readonly string[]>;
+  quirks?(protocol: ProtocolName, upstream: Upstream): Quirks;
+  request(call: UpstreamCall, upstream: Upstream): HttpSpec | Promise<HttpSpec>;
+  /** Takes a successful reply out of the provider's envelope. */
+  unwrap?(response: HttpResponse, call: UpstreamCall): HttpResponse;
+  /** Corrects the common reading of a failure, by codes that only this provider has. */
+  reclassify?(error: GatewayError): GatewayError;
+}
+
+/** Makes a call to the same provider and account, and reads its JSON reply. */
+export type Ask = (call: UpstreamCall) => Promise<JsonObject>;
+
+/** Text fields of the configuration. */
+export type Fields = Readonly<Record<string, "required" | "optional">>;
+
+/** One model of one provider, with the credential to use now. */
+export interface Upstream {
+  readonly provider: ProviderSettings & ProviderSecrets;
+  readonly credential: Credential;
+  readonly model: string;
+}
+
+/** A request as its protocol defines it, before it has a host or a credential. */
+export interface UpstreamCall extends UpstreamEndpoint {
+  /** POST unless set. */
+  readonly method?: string;
+  /** JSON, unless `headers` give another content type. */
+  readonly body?: string | Uint8Array;
+}
+
+export async function protocolsOf(runtime: Runtime, upstream: Upstream): Promise<readonly ProtocolName[]> {
+  const named = runtime.protocols.find((name) => name === upstream.provider.protocol);
+  return named ? [named] : ((await runtime.speaks?.(upstream)) ?? [runtime.protocols[0]]);
+}

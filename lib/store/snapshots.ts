@@ -1,0 +1,75 @@
+import { GatewayError } from "../canonical/errors.ts";
+import type { Catalog } from "../routing/catalog.ts";
+import { CooldownBoard } from "./cooldown-board.ts";
+import { HEAD, readGeneration } from "./generations.ts";
+import { catalogOf } from "./records.ts";
+import { LIVE, type Store } from "./store.ts";
+
+/** No request acts on older news than this while the table answers. */
+export const FRESH_MS = 1500;
+/** While the table fails, how long the last snapshot serves, and how often the table is tried again. */
+export const STALE_MS = 5 * 60_000;
+const RETRY_MS = 5000;
+
+export interface Snapshot {
+  readonly catalog: Catalog;
+  /** The table is failing, so this may be minutes old. */
+  readonly stale: boolean;
+}
+
+interface Loaded {
+  readonly catalog: Catalog;
+  readonly generation: unknown;
+  /** By the wall clock, which goes on while an instance is frozen. */
+  readonly readAt: number;
+}
+
+/** An instance's view of the table, renewed with one query. The configuration is read only when it has changed. */
+export class Snapshots {
+  readonly board: CooldownBoard;
+  readonly #store: Store;
+  #loaded: Loaded | undefined;
+  #loading: Promise<void> | undefined;
+  #failure: { readonly at: number; readonly cause: unknown } | undefined;
+
+  constructor(store: Store) {
+    this.#store = store;
+    this.board = new CooldownBoard(store.table);
+  }
+
+  async current(): Promise<Snapshot> {
+    const backingOff = this.#age() < STALE_MS && this.#failure && Date.now() - this.#failure.at < RETRY_MS;
+    if (this.#age() >= FRESH_MS && !backingOff) {
+      this.#loading ??= this.#reload();
+      await this.#loading;
+    }
+    if (this.#loaded && this.#age() < STALE_MS)
+      return { catalog: this.#loaded.catalog, stale: this.#failure !== undefined };
+    throw new GatewayError("unavailable", "The gateway cannot read its configuration.", {
+      cause: this.#failure?.cause,
+      retryAfterMs: RETRY_MS,
+    });
+  }
+
+  #age(): number {
+    return Date.now() - (this.#loaded?.readAt ?? -Infinity);
+  }
+
+  async #reload(): Promise<void> {
+    const { table, vault: openVault } = this.#store;
+    const readAt = Date.now();
+    try {
+      const [live, vault] = await Promise.all([table.query(LIVE), openVault()]);
+      const head = live.find(({ sk }) => sk === HEAD.sk);
+      const known = this.#loaded?.generation === head?.generation ? this.#loaded?.catalog : undefined;
+      const catalog = known ?? catalogOf(await readGeneration(table, head), vault);
+      this.board.load(live, readAt);
+      this.#loaded = { catalog, generation: head?.generation, readAt };
+      this.#failure = undefined;
+    } catch (cause) {
+      this.#failure = { at: Date.now(), cause };
+    } finally {
+      this.#loading = undefined;
+    }
+  }
+}

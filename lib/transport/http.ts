@@ -1,0 +1,130 @@
+import http, { type ClientRequest, type IncomingMessage } from "node:http";
+import https from "node:https";
+import { GatewayError } from "../canonical/errors.ts";
+
+export interface HttpSpec {
+  readonly method: string;
+  readonly url: URL;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: string | Uint8Array;
+}
+
+export interface HttpResponse {
+  readonly status: number;
+  readonly headers: Readonly<Record<string, string>>;
+  /** Read only as fast as it is consumed. It throws a `GatewayError`, and leaving it early frees the socket. */
+  readonly body: AsyncIterable<Uint8Array>;
+}
+
+export interface SendOptions {
+  /** Its reason is what the call throws. */
+  readonly signal: AbortSignal;
+  readonly connectMs: number;
+  /** The longest wait between two pieces of the body. */
+  readonly idleMs: number;
+}
+
+/** Without a time-out, an idle socket that a frozen instance has outlived would stay in the pool. */
+const POOL = { keepAlive: true, timeout: 30_000 };
+const PLAIN = { request: http.request, agent: new http.Agent(POOL) };
+const SECURE = { request: https.request, agent: new https.Agent(POOL) };
+
+/** How long a body may take to end after its reader has all that it needs. */
+const DRAIN_MS = 1000;
+
+/** One HTTP exchange. Redirects are not followed: they would carry the credential elsewhere. */
+export async function send(spec: HttpSpec, options: SendOptions): Promise<HttpResponse> {
+  const response = await open(spec, options, true);
+  const headers = Object.entries(response.headers).map(([name, value]) => [name, String(value)]);
+  return { status: response.statusCode ?? 0, headers: Object.fromEntries(headers), body: read(response, options) };
+}
+
+function open(spec: HttpSpec, options: SendOptions, mayRetry: boolean): Promise<IncomingMessage> {
+  const { signal } = options;
+  const { method, url, headers, body } = spec;
+  const { request: start, agent } = url.protocol === "https:" ? SECURE : PLAIN;
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    let answered = false;
+    const request = start(
+      url,
+      { method, agent, headers: { ...headers, "accept-encoding": "identity" } },
+      (response) => {
+        answered = true;
+        resolve(response);
+      },
+    );
+    const abort = () => request.destroy(signal.reason);
+    signal.addEventListener("abort", abort);
+    request.on("close", () => signal.removeEventListener("abort", abort));
+    request.on("error", (error: NodeJS.ErrnoException) => {
+      const diedIdle = request.reusedSocket && !answered && (error.code === "ECONNRESET" || error.code === "EPIPE");
+      if (!diedIdle || !mayRetry || signal.aborted) return reject(networkError(error, signal));
+      // The pool's other sockets have slept just as long.
+      for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+      resolve(open(spec, options, false));
+    });
+    limitConnect(request, url, options.connectMs);
+    request.end(body);
+  });
+}
+
+function limitConnect(request: ClientRequest, url: URL, connectMs: number): void {
+  request.on("socket", (socket) => {
+    if (request.reusedSocket) return;
+    const timer = setTimeout(() => request.destroy(timedOut("accept a connection", connectMs)), connectMs);
+    socket.once(url.protocol === "https:" ? "secureConnect" : "connect", () => clearTimeout(timer));
+    request.once("close", () => clearTimeout(timer));
+  });
+}
+
+async function* read(response: IncomingMessage, { signal, idleMs }: SendOptions): AsyncGenerator<Uint8Array> {
+  // Time spent waiting for a slow client is not the provider's silence.
+  let waiting = true;
+  const idle = setTimeout(() => waiting && response.destroy(timedOut("send more", idleMs)), idleMs);
+  try {
+    for await (const chunk of response.iterator({ destroyOnReturn: false })) {
+      waiting = false;
+      yield chunk;
+      waiting = true;
+      idle.refresh();
+    }
+  } catch (error) {
+    throw networkError(error, signal);
+  } finally {
+    clearTimeout(idle);
+    release(response);
+  }
+}
+
+/** Lets the last bytes arrive, so that the socket can serve again. */
+function release(response: IncomingMessage): void {
+  if (response.destroyed || response.readableEnded) return;
+  const timer = setTimeout(() => response.destroy(), DRAIN_MS).unref();
+  response.once("close", () => clearTimeout(timer)).resume();
+}
+
+/** Reads a small body, such as an error's, and stops at `limit` bytes. */
+export async function readText({ body }: HttpResponse, limit: number): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > limit) break;
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+export const timedOut = (what: string, ms: number) =>
+  new GatewayError("timeout", `The provider did not ${what} within ${ms / 1000} s.`);
+
+/** Only the code is passed on: the message names hosts and addresses. */
+function networkError(error: unknown, signal: AbortSignal): GatewayError {
+  if (signal.aborted) return GatewayError.from(signal.reason);
+  if (error instanceof GatewayError) return error;
+  const code = error instanceof Error && "code" in error ? String(error.code) : "unknown";
+  return new GatewayError("upstream_failed", `The connection to the provider failed (${code}).`, {
+    upstream: { status: 0, signs: [code] },
+  });
+}
