@@ -36,7 +36,9 @@ export async function hold(body: AsyncIterable<Uint8Array>, relay: Relay, option
       if (step.done) break;
       held.push(step.value);
       size += step.value.length;
-      if (size > LIMITS.replyBytes && !progress.ended) throw oversizedReply();
+      if (size <= LIMITS.replyBytes || progress.ended) continue;
+      await chunks.return(undefined);
+      throw oversizedReply();
     }
   } finally {
     release?.cancel();

@@ -1,0 +1,62 @@
+import { createServer } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { listen } from "../../lib/local/listen.ts";
+import { readText, send } from "../../lib/transport/http.ts";
+
+const OPTIONS = { signal: new AbortController().signal, connectMs: 5000, idleMs: 5000 };
+
+async function serving(handle) {
+  const sockets = [];
+  const { url, close } = await listen(
+    createServer((request, response) => {
+      const reused = sockets.includes(request.socket);
+      sockets.push(request.socket);
+      handle({ request, response, reused, number: sockets.length });
+    }),
+  );
+  onTestFinished(close);
+  return {
+    sockets,
+    url,
+    get: async () => readText(await send({ method: "GET", url: new URL(url), headers: {} }, OPTIONS), 100),
+  };
+}
+
+test("a socket serves again", async () => {
+  const { get, sockets } = await serving(({ response }) => response.end("ok"));
+  expect([await get(), await get(), new Set(sockets).size]).toEqual(["ok", "ok", 1]);
+});
+
+test("when pooled sockets have died unnoticed, the request goes once more on a new one", async () => {
+  const { get, sockets } = await serving(({ request, response, reused }) =>
+    reused ? request.socket.resetAndDestroy() : response.end("ok"),
+  );
+  await Promise.all([get(), get(), get()]);
+  expect([await get(), sockets.length]).toEqual(["ok", 5]);
+});
+
+test("a new socket that breaks is the provider's failure, and is not tried again", async () => {
+  const { get, sockets } = await serving(({ request }) => request.socket.resetAndDestroy());
+  await expect(get()).rejects.toMatchObject({
+    code: "upstream_failed",
+    message: expect.not.stringContaining("127.0.0.1"),
+  });
+  expect(sockets).toHaveLength(1);
+});
+
+test("a handshake that never ends meets the connect time-out", async () => {
+  const server = createServer().removeAllListeners("connection");
+  const sockets = [];
+  server.on("connection", (socket) => sockets.push(socket));
+  const { url, close } = await listen(server);
+  const sending = send(
+    { method: "GET", url: new URL(url.replace("http", "https")), headers: {} },
+    { ...OPTIONS, connectMs: 100 },
+  );
+  await expect(sending).rejects.toMatchObject({
+    code: "timeout",
+    message: expect.stringContaining("accept a connection"),
+  });
+  for (const socket of sockets) socket.destroy();
+  await close();
+});
