@@ -30,7 +30,7 @@ export class Attempt {
   readonly call: Call;
   readonly candidate: Candidate;
   readonly runtime: Runtime;
-  readonly upstream: Upstream;
+  upstream: Upstream;
   /** This candidate has just refused the history's reasoning state. */
   readonly withoutReasoning: boolean;
   readonly #startedAt = Date.now();
@@ -126,6 +126,8 @@ export class Attempt {
     const limit = this.#timeouts.firstOutput * 1000;
     const timer = setTimeout(() => this.#control.abort(timedOut("begin its answer", limit)), limit);
     try {
+      const found = await this.runtime.discover?.(this.upstream, (call) => this.json(call));
+      this.upstream = { ...this.upstream, credential: { ...found, ...this.upstream.credential } };
       const answer = await operation.attempt(this);
       trace.firstOutputAt = Date.now();
       return answer;
@@ -157,7 +159,7 @@ export class Attempt {
     const { trace, board, catalog, signal } = this.call;
     const raw = GatewayError.from(signal.aborted ? signal.reason : thrown);
     const error = redactError(
-      this.runtime.reclassify?.(raw) ?? raw,
+      this.runtime.reclassify?.(raw, {}) ?? raw,
       this.upstream,
       this.#record.mode === "passthrough",
     );

@@ -8,5 +8,7 @@ export const openai: Runtime = {
   accountFields: { apiKey: "required" },
   // At OpenAI only Responses carries reasoning state. Elsewhere only Chat can be counted on.
   speaks: ({ provider }) => (provider.baseUrl ? ["openai-chat"] : ["openai-responses", "openai-chat"]),
+  // Some vendors refuse OpenAI's `user`, `safety_identifier` and `prompt_cache_key`.
+  quirks: (_, { provider }) => (provider.baseUrl ? { rules: { metadata: [] } } : {}),
   request: (call, upstream) => httpSpec(call, upstream, { baseUrl: "https://api.openai.com/v1" }),
 };
