@@ -1,122 +1,161 @@
 import * as v from "valibot";
+import { isObject, type JsonObject } from "../canonical/json.ts";
 import { EFFORTS } from "../canonical/request.ts";
-import { anyObject } from "../protocols/wire/shape.ts";
+
+// Every rule has a message of its own, since valibot's would quote the value.
 
 export const MIN_KEY_LENGTH = 24;
 
-const matching = (pattern: RegExp, message: string) =>
+const text = (holds: (text: string) => boolean, message: string) => v.pipe(v.string(), v.check(holds, message));
+const matching = (pattern: RegExp, message: string) => text((value) => pattern.test(value), message);
+
+/** A variable's value is always text, so plain digits in text count as a number. */
+const number = (holds: (value: number) => boolean, message: string) =>
   v.pipe(
-    v.string(),
-    v.check((text) => pattern.test(text), message),
+    v.unknown(),
+    v.transform((value) => (typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value)),
+    v.number(message),
+    v.check((value) => Number.isFinite(value) && holds(value), message),
   );
-const positive = v.pipe(v.number(), v.finite(), v.gtValue(0));
-const count = v.pipe(v.number(), v.integer(), v.minValue(1));
-const seconds = v.pipe(positive, v.maxValue(86_400));
+const positive = number((value) => value > 0, "must be a number above 0");
+const count = number((value) => Number.isSafeInteger(value) && value > 0, "must be a whole number above 0");
+const seconds = number((value) => value > 0 && value <= 86_400, "must be a number of seconds, above 0 and up to 86400");
+const dollars = number((value) => value >= 0, "must be a plain number of US dollars, such as 12.5");
+const flag = v.boolean("must be true or false");
+
+const list = <Item extends v.GenericSchema>(item: Item) =>
+  v.pipe(
+    v.unknown(),
+    v.transform((value) => (typeof value === "string" ? [value] : value)),
+    v.array(item, "must be a list"),
+  );
+
+const NOT_A_MAP = "must be a map of names and values";
+export const Mapping = v.custom<JsonObject>(isObject, NOT_A_MAP);
+/** Valibot alone would take an empty list for an object. */
+const record = <Output>(schema: v.GenericSchema<unknown, Output>) =>
+  v.lazy((input) => (isObject(input) ? schema : NotAMap));
+const NotAMap = v.never(NOT_A_MAP);
+const settings = <Entries extends v.ObjectEntries>(entries: Entries) => record(v.partial(v.strictObject(entries)));
 
 export const Name = matching(/^[A-Za-z0-9][\w.@+-]{0,63}$/, "a name has up to 64 letters, digits and . _ @ + -");
 export const HeaderName = matching(/^[\w-]+$/, "is not a legal header name");
 /** Anything that may end up in a header. */
-export const Line = matching(
-  /^[\x21-\x7e]([\x20-\x7e]*[\x21-\x7e])?$/,
-  "must be one line of ASCII, with no space around it",
+export const Line = v.pipe(
+  text((value) => value !== "", "is empty"),
+  v.check((value) => !/[‘’“”]/.test(value), "has curly quotes; use straight ones"),
+  v.check((value) => /^[\x20-\x7e]+$/.test(value), "must be one line of ASCII"),
+  v.check((value) => value === value.trim(), "has a space at its start or end"),
 );
-export const Target = matching(
-  /^[^/*]+\/[^*]*\*?[^*]*(?<!\/)$/,
-  "must have the form provider/model, with at most one *",
-);
-export const AliasName = matching(
-  /^(?=.{1,256}$)[^*]*\*?[^*]*$/,
-  "an alias has up to 256 characters and at most one *",
-);
+export const QueryValue = text((value) => value === value.trim(), "has a space at its start or end");
 
-const BaseUrl = v.pipe(
-  v.string(),
-  v.check((text) => {
-    const url = URL.parse(text);
-    return url !== null && /^https?:$/.test(url.protocol) && !(url.search || url.hash || url.username || url.password);
-  }, "must be an http or https URL with no query or password; use `query` and `headers` for those"),
+/** A model's name, or a pattern of names. What it rules out are lists and quotes that YAML has read as text. */
+export const Model = v.pipe(
+  matching(/^.{1,256}$/s, "a model's name has 1 to 256 characters"),
+  v.check((value) => !/[‘’“”]/.test(value), "has curly quotes; use straight ones"),
+  v.check((value) => !/[\s,\p{C}]/u.test(value), "a model's name has no spaces or commas; write a list as [a, b]"),
 );
-
-export const Traits = v.partial(
-  v.strictObject({
-    reasoningControls: v.array(v.picklist(["effort", "budget"])),
-    efforts: v.array(v.picklist(EFFORTS)),
-    minBudget: count,
-    maxBudget: count,
-    reasoningOff: v.picklist(["explicit", "omit", "never"]),
-    reasonsByDefault: v.boolean(),
-    signedToolLoops: v.boolean(),
-    reasoningReplay: v.boolean(),
-    sampling: v.picklist(["free", "exclusive", "none"]),
-    samplingWhileReasoning: v.boolean(),
-    maxTemperature: positive,
-    maxOutputTokens: count,
-    outputCapField: v.picklist(["max_tokens", "max_completion_tokens"]),
-    forcedTools: v.picklist(["always", "without-budget", "without-reasoning", "never"]),
-    prefill: v.boolean(),
-    cacheMarks: v.boolean(),
-    structuredOutput: v.boolean(),
-  }),
+export const AliasName = v.pipe(
+  Model,
+  v.check((value) => value.split("*").length <= 2, "an alias has at most one *"),
 );
-
-const dollars = v.pipe(v.number(), v.finite(), v.minValue(0));
-
-export const Prices = v.partial(
-  v.strictObject({
-    input: dollars,
-    output: dollars,
-    cacheRead: dollars,
-    cacheWrite: dollars,
-    cacheWrite1h: dollars,
-    request: dollars,
-  }),
-);
-
-const Moment = v.pipe(
-  v.string(),
-  v.check(
-    (text) => /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/.test(text) && !Number.isNaN(Date.parse(text)),
-    "must be a date such as 2027-06-30, or a time with its zone such as 2027-06-30T18:00Z",
+export const Targets = list(
+  v.pipe(
+    Model,
+    v.check((value) => /^[^/*]+\/[^*]*\*?[^*]*(?<!\/)$/.test(value), "must be provider/model, with at most one *"),
   ),
 );
 
-export const Limits = v.partial(v.strictObject({ expires: Moment, requestsPerMinute: count, monthlyBudget: dollars }));
+const BaseUrl = v.pipe(
+  matching(/^https?:\/\//i, "must start with http:// or https://"),
+  v.check((value) => URL.canParse(value) && !/\s/.test(value), "is not a valid URL"),
+  v.check(
+    (value) => !/[?#]|^\w+:\/\/[^/]*@/.test(value),
+    "must have no query or password; use `query` and `headers` for those",
+  ),
+  v.transform((value) => value.replace(/(?<!\/)\/+$/, "")),
+);
 
-/** Loose, because each runtime adds fields of its own. */
+export const Traits = settings({
+  reasoningControls: list(v.picklist(["effort", "budget"])),
+  efforts: list(v.picklist(EFFORTS)),
+  minBudget: count,
+  maxBudget: count,
+  reasoningOff: v.picklist(["explicit", "omit", "never"]),
+  reasonsByDefault: flag,
+  signedToolLoops: flag,
+  reasoningReplay: flag,
+  sampling: v.picklist(["free", "exclusive", "none"]),
+  samplingWhileReasoning: flag,
+  maxTemperature: positive,
+  maxOutputTokens: count,
+  outputCapField: v.picklist(["max_tokens", "max_completion_tokens"]),
+  forcedTools: v.picklist(["always", "without-budget", "without-reasoning", "never"]),
+  prefill: flag,
+  cacheMarks: flag,
+  structuredOutput: flag,
+});
+
+export const Prices = settings({
+  input: dollars,
+  output: dollars,
+  cacheRead: dollars,
+  cacheWrite: dollars,
+  cacheWrite1h: dollars,
+  request: dollars,
+});
+
+/** `Date` alone would take 30 February for a day in March. */
+const exists = (moment: string) =>
+  !Number.isNaN(Date.parse(moment)) && new Date(moment.slice(0, 10)).toISOString().startsWith(moment.slice(0, 10));
+
+export const Day = v.pipe(
+  matching(/^\d{4}-\d\d-\d\d$/, "must be a date such as 2027-06-30"),
+  v.check(exists, "is a date that does not exist"),
+);
+
+const Moment = v.pipe(
+  matching(
+    /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:\d\d))?$/,
+    "must be a date such as 2027-06-30, or a time with its zone such as 2027-06-30T18:00Z",
+  ),
+  v.check(exists, "is a date or time that does not exist"),
+);
+
+/** Each runtime adds fields of its own to these two. */
 export const Provider = v.partial(
-  v.looseObject({
+  v.object({
     runtime: v.string(),
     protocol: v.string(),
     baseUrl: BaseUrl,
     authHeader: HeaderName,
-    headers: anyObject,
-    query: anyObject,
+    headers: Mapping,
+    query: Mapping,
     convert: v.picklist(["auto", "always"]),
-    unofficial: v.boolean(),
-    timeouts: v.partial(v.strictObject({ connect: seconds, firstOutput: seconds, idle: seconds })),
-    traits: anyObject,
-    prices: anyObject,
-    accounts: v.nullable(anyObject),
+    unofficial: flag,
+    timeouts: settings({ connect: seconds, firstOutput: seconds, idle: seconds }),
+    traits: Mapping,
+    prices: Mapping,
+    accounts: v.nullable(Mapping),
   }),
 );
+export const Account = v.partial(v.object({ priority: number(() => true, "must be a number"), weight: positive }));
 
-export const Account = v.partial(v.looseObject({ priority: v.pipe(v.number(), v.finite()), weight: positive }));
-
-export const Key = v.strictObject({
-  secret: v.pipe(
-    Line,
-    v.check((text) => text.length >= MIN_KEY_LENGTH, `must have at least ${MIN_KEY_LENGTH} characters`),
-  ),
-  models: v.optional(v.array(v.string())),
-  passthrough: v.optional(v.boolean()),
-  limits: v.optional(Limits),
-});
-
-export const File = v.partial(
+export const Key = record(
   v.strictObject({
-    providers: v.nullable(anyObject),
-    models: v.nullable(anyObject),
-    keys: v.nullable(anyObject),
-    routing: v.partial(v.strictObject({ maxAttempts: count, maxCooldown: positive })),
+    secret: v.pipe(
+      Line,
+      v.check((secret) => secret.length >= MIN_KEY_LENGTH, `must have at least ${MIN_KEY_LENGTH} characters`),
+    ),
+    models: v.optional(list(Model)),
+    passthrough: v.optional(flag),
+    limits: v.optional(settings({ expires: Moment, requestsPerMinute: count, monthlyBudget: dollars })),
   }),
 );
+
+export const File = settings({
+  providers: v.nullable(Mapping),
+  models: v.nullable(Mapping),
+  keys: v.nullable(Mapping),
+  routing: settings({ maxAttempts: count, maxCooldown: positive }),
+});

@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import { invalid } from "../canonical/errors.ts";
 import type { JsonObject } from "../canonical/json.ts";
-import { anyObject, check } from "../protocols/wire/shape.ts";
+import { protocols } from "../protocols/registry.ts";
 import { runtimes } from "../runtimes/registry.ts";
 import type { Fields, Runtime } from "../runtimes/runtime.ts";
+import { faultAt, read } from "./faults.ts";
 import * as schema from "./schema.ts";
 import {
   type Alias,
@@ -16,16 +16,13 @@ import {
 
 /** Checks a parsed configuration file. Each error names its path and never quotes a value. */
 export function validate(document: unknown): Configuration {
-  const file = check(schema.File, check(anyObject, document, "configuration"));
+  const file = read(schema.File, document, "");
   const providers = entries(file.providers, "providers", schema.Name, readProvider);
   const names = new Set(providers.map(({ name }) => name));
   const aliases = entries(file.models, "models", schema.AliasName, (name, value, at) =>
     readAlias(name, value, at, names),
   );
-  const keys = entries(file.keys, "keys", schema.Name, (name, value, at) => ({
-    name,
-    ...check(schema.Key, value, at),
-  }));
+  const keys = entries(file.keys, "keys", schema.Name, readKey);
   refuseSharedSecrets(keys);
   return { providers, aliases, keys, routing: { ...DEFAULT_ROUTING, ...file.routing } };
 }
@@ -34,11 +31,11 @@ function entries<Entry>(
   section: JsonObject | null | undefined,
   at: string,
   nameSchema: v.GenericSchema<string>,
-  read: (name: string, value: unknown, at: string) => Entry,
+  readEntry: (name: string, value: unknown, at: string) => Entry,
 ): Entry[] {
   return Object.entries(section ?? {}).map(([name, value]) => {
-    check(nameSchema, name, `${at}.${name}`);
-    return read(name, value, `${at}.${name}`);
+    read(nameSchema, name, `${at}.${name}`);
+    return readEntry(name, value, `${at}.${name}`);
   });
 }
 
@@ -46,32 +43,23 @@ function table<Value>(
   section: JsonObject | undefined,
   at: string,
   names: v.GenericSchema<string>,
-  values: v.GenericSchema<Value>,
+  values: v.GenericSchema<unknown, Value>,
 ) {
   return (
-    section &&
-    Object.fromEntries(entries(section, at, names, (name, value, path) => [name, check(values, value, path)]))
+    section && Object.fromEntries(entries(section, at, names, (name, value, path) => [name, read(values, value, path)]))
   );
 }
 
 function readProvider(name: string, value: unknown, at: string): ConfiguredProvider {
-  const given = check(schema.Provider, check(anyObject, value, at), at);
-  const {
-    runtime: runtimeName = "openai",
-    protocol,
-    baseUrl,
-    authHeader,
-    convert,
-    unofficial,
-    timeouts,
-    ...tables
-  } = given;
-  const { headers, query, traits, prices, accounts, ...options } = tables;
+  const given = read(schema.Mapping, value, at);
+  const { runtime: runtimeName = "openai", accounts, ...settings } = read(schema.Provider, given, at);
   const runtime = runtimes.get(runtimeName);
-  if (!runtime) throw invalid(`${at}.runtime`, `must be one of ${[...runtimes.keys()].join(", ")}`);
-  if (protocol !== undefined) check(v.picklist(runtime.protocols), protocol, `${at}.protocol`);
-  if (runtime.unofficial && !unofficial)
-    throw invalid(at, `${runtime.unofficial} Set \`unofficial: true\` to accept that risk.`);
+  if (!runtime) throw faultAt(`${at}.runtime`, `must be one of ${[...runtimes.keys()].join(", ")}`);
+  const options = readFields(runtime.providerFields ?? {}, schema.Provider.entries, given, at);
+  read(v.optional(v.picklist(runtime.protocols)), settings.protocol, `${at}.protocol`);
+  if (runtime.unofficial && !settings.unofficial)
+    throw faultAt(at, `${runtime.unofficial} Set \`unofficial: true\` to accept that risk.`);
+  if (settings.baseUrl) refuseDoubledPath(new URL(settings.baseUrl).pathname, runtime, `${at}.baseUrl`);
 
   const listed = entries(accounts, `${at}.accounts`, schema.Name, (account, fields, path) =>
     readAccount(runtime, account, fields, path),
@@ -80,47 +68,60 @@ function readProvider(name: string, value: unknown, at: string): ConfiguredProvi
   return {
     name,
     runtime: runtimeName,
-    protocol,
-    baseUrl: baseUrl?.replace(/\/+$/, ""),
-    authHeader: authHeader?.toLowerCase(),
-    convert,
-    unofficial,
-    timeouts,
-    headers: table(headers, `${at}.headers`, schema.HeaderName, schema.Line),
-    query: table(query, `${at}.query`, v.string(), v.string()),
-    traits: table(traits, `${at}.traits`, v.string(), schema.Traits),
-    prices: table(prices, `${at}.prices`, v.string(), schema.Prices),
-    options: readFields(runtime.providerFields ?? {}, options, at),
+    ...settings,
+    authHeader: settings.authHeader?.toLowerCase(),
+    headers: table(settings.headers, `${at}.headers`, schema.HeaderName, schema.Line),
+    query: table(settings.query, `${at}.query`, v.string(), schema.QueryValue),
+    traits: table(settings.traits, `${at}.traits`, schema.Model, schema.Traits),
+    prices: table(settings.prices, `${at}.prices`, schema.Model, schema.Prices),
+    options,
     accounts: listed.length === 0 && needsNoCredential ? [readAccount(runtime, "default", {}, at)] : listed,
   };
 }
 
-export function readAccount(runtime: Runtime, name: string, value: unknown, at: string): ConfiguredAccount {
-  const { priority = 0, weight = 1, ...credential } = check(schema.Account, check(anyObject, value ?? {}, at), at);
-  return { name, priority, weight, credential: readFields(runtime.accountFields, credential, at) };
+/** A URL copied from a `curl` example has part of the endpoint's path, and every request would get a 404. */
+function refuseDoubledPath(pathname: string, runtime: Runtime, at: string): void {
+  const paths = runtime.protocols.map((name) => `/${protocols[name].upstream.endpoint("MODEL", false).path}`);
+  const addsVersion = paths[0]?.startsWith("/v1");
+  const versioned = addsVersion && /\/v1(alpha|beta)?(\/models(\/.*)?)?$/.exec(pathname)?.[0];
+  const excess = versioned || paths.find((path) => pathname.endsWith(path));
+  if (excess) throw faultAt(at, `must not end in ${excess}: the gateway adds the endpoint's path itself`);
 }
 
-function readFields(fields: Fields, given: JsonObject, at: string): Record<string, string> {
-  const unknown = Object.keys(given).find((name) => !Object.hasOwn(fields, name));
-  if (unknown !== undefined) throw invalid(`${at}.${unknown}`, "is not a known setting");
-  const present = Object.keys(fields).filter((name) => name in given || fields[name] === "required");
-  return Object.fromEntries(present.map((name) => [name, check(schema.Line, given[name], `${at}.${name}`)]));
+export function readAccount(runtime: Runtime, name: string, value: unknown, at: string): ConfiguredAccount {
+  const given = read(schema.Mapping, value ?? {}, at);
+  const { priority = 0, weight = 1 } = read(schema.Account, given, at);
+  return { name, priority, weight, credential: readFields(runtime.accountFields, schema.Account.entries, given, at) };
+}
+
+export const readKey = (name: string, value: unknown, at: string): ConfiguredKey => ({
+  name,
+  ...read(schema.Key, value, at),
+});
+
+/** The runtime's own fields, out of a map that also holds the `common` ones. */
+function readFields(fields: Fields, common: object, given: JsonObject, at: string): Record<string, string> {
+  const known = [...Object.keys(fields), ...Object.keys(common)];
+  const unknown = Object.keys(given).find((name) => !known.includes(name));
+  if (unknown !== undefined) throw faultAt(`${at}.${unknown}`, `is not a known setting; there are ${known.join(", ")}`);
+  const present = Object.keys(fields).filter((name) => given[name] !== undefined || fields[name] === "required");
+  return Object.fromEntries(present.map((name) => [name, read(schema.Line, given[name], `${at}.${name}`)]));
 }
 
 function readAlias(name: string, value: unknown, at: string, providers: ReadonlySet<string>): Alias {
-  const targets = check(v.array(schema.Target), typeof value === "string" ? [value] : value, at);
-  if (targets.length === 0) throw invalid(at, "needs at least one target");
+  const targets = read(schema.Targets, value, at);
+  if (targets.length === 0) throw faultAt(at, "needs at least one target");
   for (const [position, target] of targets.entries()) {
     const [provider = ""] = target.split("/");
-    if (!providers.has(provider)) throw invalid(`${at}[${position}]`, `there is no provider "${provider}"`);
+    if (!providers.has(provider)) throw faultAt(`${at}[${position}]`, `there is no provider "${provider}"`);
     if (target.includes("*") && !name.includes("*"))
-      throw invalid(`${at}[${position}]`, "has a *, but its alias has none");
+      throw faultAt(`${at}[${position}]`, "has a *, but its alias has none");
   }
   return { name, targets };
 }
 
 function refuseSharedSecrets(keys: readonly ConfiguredKey[]): void {
   for (const [first, second] of Map.groupBy(keys, ({ secret }) => secret).values()) {
-    if (second) throw invalid(`keys.${second.name}.secret`, `is the same as that of "${first?.name}"`);
+    if (second) throw faultAt(`keys.${second.name}.secret`, `is the same as that of "${first?.name}"`);
   }
 }

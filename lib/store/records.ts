@@ -6,10 +6,12 @@ import {
   type ConfiguredKey,
   DEFAULT_ROUTING,
   type KeySettings,
+  type ProviderSecrets,
   type ProviderSettings,
   type RoutingSettings,
 } from "../config/settings.ts";
-import type { Account, Catalog, Provider } from "../routing/catalog.ts";
+import type { Account, Catalog } from "../routing/catalog.ts";
+import { LIVE } from "./store.ts";
 import type { Item } from "./table.ts";
 import { hashKey, type Vault } from "./vault.ts";
 
@@ -23,14 +25,47 @@ type Entry =
       readonly fingerprint: string;
     }
   | { readonly kind: "alias"; readonly alias: Alias }
-  | { readonly kind: "key"; readonly key: KeySettings; readonly hash: string }
-  | { readonly kind: "routing"; readonly routing: RoutingSettings };
+  | ({ readonly kind: "key" } & StoredKey)
+  | { readonly kind: "routing"; readonly routing: RoutingSettings }
+  | { readonly kind: "disabled"; readonly id: string }
+  | { readonly kind: "revoked"; readonly hash: string; readonly name: string };
 
-const itemOf = (pk: string, name: string, entry: Entry) => ({
+export interface StoredKey {
+  readonly key: KeySettings;
+  readonly hash: string;
+}
+
+export interface StoredAccount extends Account {
+  readonly provider: string;
+}
+
+/** A generation, or what commands have put in the live partition, with its secrets opened. */
+export interface Records {
+  readonly providers: (ProviderSettings & ProviderSecrets)[];
+  /** By `accountId`. */
+  readonly accounts: Map<string, StoredAccount>;
+  readonly aliases: Map<string, Alias>;
+  /** By name. */
+  readonly keys: Map<string, StoredKey>;
+  routing: RoutingSettings;
+  /** Of `accountId`. */
+  readonly disabled: Set<string>;
+  /** The names that revoked keys had, by the hash of their secret. */
+  readonly revoked: Map<string, string>;
+}
+
+export const accountId = (provider: string, account: string) => `${provider}/${account}`;
+
+/** Tells the records that commands make from the live partition's other items. */
+export const isCommanded = ({ sk }: Item) => /^(account|key|disabled|revoked)#/.test(sk);
+
+const itemOf = (pk: string, name: string, entry: Entry): Item => ({
   pk,
   sk: `${entry.kind}#${name}`,
   data: JSON.stringify(entry),
 });
+
+export const liveKey = (kind: Entry["kind"], name: string) => ({ pk: LIVE, sk: `${kind}#${name}` });
 
 const sealing = (item: Item, secrets: object, vault: Vault): Item => ({
   ...item,
@@ -44,11 +79,16 @@ export function accountItem(
   vault: Vault,
 ): Item {
   const entry = { kind: "account", provider, account, fingerprint: vault.fingerprint(credential) } as const;
-  return sealing(itemOf(pk, `${provider}#${account.name}`, entry), credential, vault);
+  return sealing(itemOf(pk, accountId(provider, account.name), entry), credential, vault);
 }
 
-export const keyItem = (pk: string, { secret, ...key }: ConfiguredKey): Item =>
+export const keyItem = (pk: string, { secret, ...key }: ConfiguredKey) =>
   itemOf(pk, key.name, { kind: "key", key, hash: hashKey(secret) });
+
+export const disabledItem = (id: string) => itemOf(LIVE, id, { kind: "disabled", id });
+
+/** It goes by the secret and never expires, so that no configuration can bring the key back. */
+export const revokedItem = ({ key, hash }: StoredKey) => itemOf(LIVE, hash, { kind: "revoked", hash, name: key.name });
 
 export function configurationItems(
   pk: string,
@@ -66,42 +106,69 @@ export function configurationItems(
   ];
 }
 
-export function catalogOf(items: readonly Item[], vault: Vault): Catalog {
-  const settings: Omit<Provider, "accounts">[] = [];
-  const accounts: (Account & { provider: string })[] = [];
-  const aliases = new Map<string, Alias>();
-  const keys = new Map<string, KeySettings>();
-  let routing = DEFAULT_ROUTING;
+export function openRecords(items: readonly Item[], vault: Vault): Records {
+  const records: Records = {
+    providers: [],
+    accounts: new Map(),
+    aliases: new Map(),
+    keys: new Map(),
+    routing: DEFAULT_ROUTING,
+    disabled: new Set(),
+    revoked: new Map(),
+  };
   const secretsOf = (item: Item) => JSON.parse(vault.open(item.sealed, item).toString());
 
   for (const item of items) {
     const entry: Entry = JSON.parse(String(item.data));
     switch (entry.kind) {
       case "provider":
-        settings.push({ ...entry.provider, ...secretsOf(item) });
+        records.providers.push({ ...entry.provider, ...secretsOf(item) });
         break;
-      case "account":
-        accounts.push({
-          ...entry.account,
-          provider: entry.provider,
-          fingerprint: entry.fingerprint,
-          credential: secretsOf(item),
-        });
+      case "account": {
+        const { provider, account, fingerprint } = entry;
+        const opened = { ...account, provider, fingerprint, credential: secretsOf(item) };
+        records.accounts.set(accountId(provider, account.name), opened);
         break;
+      }
       case "alias":
-        aliases.set(entry.alias.name, entry.alias);
+        records.aliases.set(entry.alias.name, entry.alias);
         break;
       case "key":
-        keys.set(entry.hash, entry.key);
+        records.keys.set(entry.key.name, { key: entry.key, hash: entry.hash });
         break;
       case "routing":
-        routing = entry.routing;
+        records.routing = entry.routing;
+        break;
+      case "disabled":
+        records.disabled.add(entry.id);
+        break;
+      case "revoked":
+        records.revoked.set(entry.hash, entry.name);
         break;
       default:
         entry satisfies never;
     }
   }
+  return records;
+}
+
+/** A name is on both sides only after a command has raced with `apply`. The configuration's then counts. */
+export function catalogOf(configured: Records, commanded: Records): Catalog {
+  const accounts = new Map([...commanded.accounts, ...configured.accounts])
+    .entries()
+    .map(([id, account]) => (commanded.disabled.has(id) ? { ...account, disabled: true } : account));
   const accountsOf = Map.groupBy(accounts, ({ provider }) => provider);
-  const providers = settings.map((provider) => ({ ...provider, accounts: accountsOf.get(provider.name) ?? [] }));
-  return { providers: new Map(providers.map((provider) => [provider.name, provider])), aliases, keys, routing };
+  const providers = configured.providers.map((provider) => ({
+    ...provider,
+    accounts: accountsOf.get(provider.name) ?? [],
+  }));
+  const keys = new Map([...commanded.keys, ...configured.keys])
+    .values()
+    .filter(({ hash }) => !commanded.revoked.has(hash));
+  return {
+    providers: new Map(providers.map((provider) => [provider.name, provider])),
+    aliases: configured.aliases,
+    keys: new Map(keys.map(({ hash, key }) => [hash, key])),
+    routing: configured.routing,
+  };
 }

@@ -1,9 +1,8 @@
 import { GatewayError } from "../canonical/errors.ts";
 import type { Catalog } from "../routing/catalog.ts";
 import { CooldownBoard } from "./cooldown-board.ts";
-import { HEAD, readGeneration } from "./generations.ts";
-import { catalogOf } from "./records.ts";
-import { LIVE, type Store } from "./store.ts";
+import { type Inventory, readInventory } from "./inventory.ts";
+import type { Store } from "./store.ts";
 
 /** No request acts on older news than this while the table answers. */
 export const FRESH_MS = 1500;
@@ -18,8 +17,7 @@ export interface Snapshot {
 }
 
 interface Loaded {
-  readonly catalog: Catalog;
-  readonly generation: unknown;
+  readonly inventory: Inventory;
   /** By the wall clock, which goes on while an instance is frozen. */
   readonly readAt: number;
 }
@@ -39,12 +37,15 @@ export class Snapshots {
 
   async current(): Promise<Snapshot> {
     const backingOff = this.#age() < STALE_MS && this.#failure && Date.now() - this.#failure.at < RETRY_MS;
-    if (this.#age() >= FRESH_MS && !backingOff) {
+    const oldest = Date.now() - FRESH_MS;
+    // A slow read that is already under way may itself have begun too long ago.
+    while (!backingOff && (this.#loaded?.readAt ?? -Infinity) <= oldest) {
       this.#loading ??= this.#reload();
       await this.#loading;
+      if (this.#failure) break;
     }
     if (this.#loaded && this.#age() < STALE_MS)
-      return { catalog: this.#loaded.catalog, stale: this.#failure !== undefined };
+      return { catalog: this.#loaded.inventory.catalog, stale: this.#failure !== undefined };
     throw new GatewayError("unavailable", "The gateway cannot read its configuration.", {
       cause: this.#failure?.cause,
       retryAfterMs: RETRY_MS,
@@ -56,15 +57,11 @@ export class Snapshots {
   }
 
   async #reload(): Promise<void> {
-    const { table, vault: openVault } = this.#store;
     const readAt = Date.now();
     try {
-      const [live, vault] = await Promise.all([table.query(LIVE), openVault()]);
-      const head = live.find(({ sk }) => sk === HEAD.sk);
-      const known = this.#loaded?.generation === head?.generation ? this.#loaded?.catalog : undefined;
-      const catalog = known ?? catalogOf(await readGeneration(table, head), vault);
-      this.board.load(live, readAt);
-      this.#loaded = { catalog, generation: head?.generation, readAt };
+      const inventory = await readInventory(this.#store, this.#loaded?.inventory);
+      this.board.load(inventory.live, readAt);
+      this.#loaded = { inventory, readAt };
       this.#failure = undefined;
     } catch (cause) {
       this.#failure = { at: Date.now(), cause };
