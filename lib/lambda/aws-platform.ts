@@ -1,16 +1,23 @@
-import { Logger } from "@aws-lambda-powertools/logger";
-import type { Platform } from "../gateway/platform.ts";
+import type { LogLine } from "../gateway/trace.ts";
 import { readSecret } from "../store/secrets.ts";
 import { openStore } from "../store/store.ts";
 import { Table } from "../store/table.ts";
 import { ENVIRONMENT } from "./environment.ts";
+import { lambdaLog } from "./log.ts";
+import { requestMetrics } from "./metrics.ts";
+import type { SurfacePlatform } from "./surface-handler.ts";
 
-export function awsPlatform(): Platform {
-  const logger = new Logger({ serviceName: "dragoman" });
+export function awsPlatform(): SurfacePlatform {
+  const log = lambdaLog();
+  const publish = requestMetrics(setting("stack"));
   return {
     store: openStore(new Table(setting("table")), () => readSecret(setting("dataKeySecret"))),
     adminToken: () => readSecret(setting("adminTokenSecret")),
-    log: (message, fields) => logger.info(message, { ...fields }),
+    corsOrigins: process.env[ENVIRONMENT.corsOrigins]?.split(" "),
+    log(message, fields) {
+      log(message, fields);
+      if (message === "request") publish(fields as LogLine);
+    },
   };
 }
 
