@@ -1,0 +1,31 @@
+import { extname, join } from "node:path";
+import { buildSync, type Metafile } from "esbuild";
+import type { FunctionName } from "./functions.ts";
+
+export const ROOT = join(import.meta.dirname, "..");
+
+export const HANDLER = "index.handler";
+
+/** Bundles one function into `outdir`, as `index.mjs` and its chunks. It needs nothing there but Node. */
+export function bundle(name: FunctionName, outdir: string): Metafile {
+  return buildSync({
+    absWorkingDir: ROOT,
+    // TypeScript in a clone, and JavaScript in the installed package.
+    entryPoints: { index: `./functions/${name}${extname(import.meta.filename)}` },
+    outdir,
+    outExtension: { ".js": ".mjs" },
+    bundle: true,
+    platform: "node",
+    target: "node24",
+    format: "esm",
+    // What is imported dynamically, such as the price data, stays off the cold start.
+    splitting: true,
+    // The AWS SDK's ES modules can be tree-shaken, and its CommonJS cannot.
+    mainFields: ["module", "main"],
+    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    minify: true,
+    sourcemap: true,
+    sourcesContent: false,
+    metafile: true,
+  }).metafile;
+}

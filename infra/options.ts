@@ -1,0 +1,125 @@
+import { Token } from "aws-cdk-lib";
+import { RetentionDays } from "aws-cdk-lib/aws-logs";
+import * as v from "valibot";
+import { SURFACES, type SurfaceName } from "./functions.ts";
+
+/** Plain JSON, so that `cdk.json` can hold it. */
+export interface DragomanOptions {
+  /** The surfaces to deploy, by default all. The admin function is always there. */
+  readonly surfaces?: readonly SurfaceName[];
+  /** Of each function. The default is 512. */
+  readonly memoryMb?: number;
+  /** The longest that a request may take. The default is Lambda's limit, 900. */
+  readonly timeoutSeconds?: number;
+  /** Instances reserved for each surface, which is also its cap. By default there is neither. */
+  readonly reservedConcurrency?: number;
+  /** The origins whose pages may call the surfaces, or `*`. None by default. */
+  readonly corsOrigins?: readonly string[];
+  /** The Bedrock models that the functions' roles may invoke: all (the default), none, or ids, patterns and ARNs. */
+  readonly bedrock?: boolean | readonly string[];
+  /** The default is 30. */
+  readonly logRetentionDays?: number;
+  /** An address to subscribe to the alarms' topic. */
+  readonly alarmEmail?: string;
+  /** Adds a CloudWatch dashboard. */
+  readonly dashboard?: boolean;
+  /** One domain for all surfaces, through CloudFront. `true` takes the name that CloudFront assigns. */
+  readonly domain?: boolean | CustomDomain;
+  /** The state that an earlier stack left behind, in place of a new table and data key. */
+  readonly adopt?: RetainedState;
+}
+
+export interface CustomDomain {
+  readonly name: string;
+  /** CloudFront takes certificates from us-east-1 only. */
+  readonly certificateArn: string;
+  /** The Route 53 zone in which to point the name at the gateway. */
+  readonly hostedZoneId?: string;
+}
+
+/** Neither is of use without the other. */
+export interface RetainedState {
+  readonly tableName: string;
+  readonly dataKeySecretArn: string;
+}
+
+const whole = (min: number, max: number) => {
+  const message = `must be a whole number from ${min} to ${max}`;
+  return v.pipe(v.number(message), v.integer(message), v.minValue(min, message), v.maxValue(max, message));
+};
+
+/** A value from another construct is not known until deployment, and passes. */
+const text = (pattern: RegExp, message: string) =>
+  v.pipe(
+    v.string(message),
+    v.check((value) => Token.isUnresolved(value) || pattern.test(value), message),
+  );
+
+const fields = <Entries extends v.ObjectEntries>(entries: Entries) =>
+  v.strictObject(entries, ({ expected }) => {
+    if (expected === "never") return `is not an option (there are ${Object.keys(entries).join(", ")})`;
+    return expected === "Object" ? "must be an object" : "is required";
+  });
+
+/** Unlike a union, this keeps the path and message of a mistake in the long form. */
+const switchOr = <Schema extends v.GenericSchema>(schema: Schema) =>
+  v.lazy((input) => (typeof input === "boolean" ? v.boolean() : schema));
+
+const RETENTIONS = Object.values(RetentionDays).filter(
+  (days): days is RetentionDays => typeof days === "number" && days !== RetentionDays.INFINITE,
+);
+
+const ORIGIN = /^(\*|[a-z][a-z\d+.-]*:\/\/([a-z\d_.-]+|\[[\da-f:]+\])(:\d+)?)$/;
+
+const schema = fields({
+  surfaces: v.optional(
+    v.pipe(
+      v.array(v.picklist(SURFACES, `must be one of ${SURFACES.join(", ")}`), "must be a list"),
+      v.nonEmpty("must name at least one surface"),
+    ),
+    SURFACES,
+  ),
+  memoryMb: v.optional(whole(128, 10_240), 512),
+  timeoutSeconds: v.optional(whole(10, 900), 900),
+  // Zero would turn the URLs off.
+  reservedConcurrency: v.optional(whole(1, 100_000)),
+  corsOrigins: v.optional(
+    v.array(text(ORIGIN, "must be * or an origin such as https://app.example.com, with no path"), "must be a list"),
+    [],
+  ),
+  bedrock: v.optional(
+    switchOr(v.array(text(/^[\w.:/*-]+$/, "must be a model id, a pattern or an ARN"), "must be true, false or a list")),
+    true,
+  ),
+  logRetentionDays: v.optional(v.picklist(RETENTIONS, `must be one of ${RETENTIONS.join(", ")}`), 30),
+  alarmEmail: v.optional(text(/^[^@\s]+@[^@\s]+$/, "must be an e-mail address")),
+  dashboard: v.optional(v.boolean("must be true or false"), false),
+  domain: v.optional(
+    switchOr(
+      fields({
+        name: text(/^[a-z\d-]+(\.[a-z\d-]+)+$/, "must be a host name in lower case, such as llm.example.com"),
+        certificateArn: text(/^arn:aws:acm:us-east-1:\d{12}:certificate\//, "must be a certificate's ARN in us-east-1"),
+        hostedZoneId: v.optional(text(/^Z[A-Z\d]+$/, "must be a hosted zone's id")),
+      }),
+    ),
+    false,
+  ),
+  adopt: v.optional(
+    fields({
+      tableName: text(/^[\w.-]{3,255}$/, "must be a table's name, not its ARN"),
+      dataKeySecretArn: text(/^arn:[\w-]+:secretsmanager:.+:secret:.+-\w{6}$/, "must be a secret's complete ARN"),
+    }),
+  ),
+});
+
+export type Settings = v.InferOutput<typeof schema>;
+
+/** Checks the options, which may come from JSON, and fills in the defaults. */
+export function settingsOf(options: DragomanOptions): Settings {
+  const result = v.safeParse(schema, options, { abortPipeEarly: true });
+  if (result.success) return result.output;
+  const problems = result.issues.map((issue) => `  ${v.getDotPath(issue) ?? "options"}: ${issue.message}`);
+  throw new Error(["Dragoman's options are not valid:", ...problems].join("\n"));
+}
+
+export const OPTION_NAMES: readonly string[] = Object.keys(schema.entries);

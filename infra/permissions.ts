@@ -1,0 +1,44 @@
+import { Stack } from "aws-cdk-lib";
+import { PolicyStatement } from "aws-cdk-lib/aws-iam";
+import type { Construct } from "constructs";
+import type { FunctionName } from "./functions.ts";
+import type { Settings } from "./options.ts";
+import type { State } from "./state.ts";
+
+const READS = ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query"];
+const WRITES = ["dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem"];
+
+/** What serving a request may change: every partition but the configuration's. */
+const SURFACE_PARTITIONS = ["live", "reasoning#*", "response#*", "token#*", "usage#*", "limit#*"];
+
+/** Starts the id of an inference profile, ahead of its model's id. */
+const GEOGRAPHY = /^(global|us|us-gov|eu|apac|jp|au|ca)\./;
+
+export function stateAccess(name: FunctionName, { table, dataKey, adminToken }: State): PolicyStatement[] {
+  const isAdmin = name === "admin";
+  const resources = [table.tableArn];
+  const ownPartitions = { "ForAllValues:StringLike": { "dynamodb:LeadingKeys": SURFACE_PARTITIONS } };
+  return [
+    new PolicyStatement({ actions: READS, resources }),
+    new PolicyStatement({ actions: WRITES, resources, conditions: isAdmin ? undefined : ownPartitions }),
+    new PolicyStatement({
+      actions: ["secretsmanager:GetSecretValue"],
+      resources: isAdmin ? [dataKey.secretArn, adminToken.secretArn] : [dataKey.secretArn],
+    }),
+  ];
+}
+
+export function bedrockAccess(scope: Construct, bedrock: Settings["bedrock"]): PolicyStatement[] {
+  const { partition, account } = Stack.of(scope);
+  // In any region: a provider names its own, and a profile sends calls on to others.
+  const model = (id: string) => `arn:${partition}:bedrock:*::foundation-model/${id}`;
+  const own = (resource: string) => `arn:${partition}:bedrock:*:${account}:${resource}`;
+  const arnsOf = (id: string) => {
+    if (id.startsWith("arn:")) return [id];
+    return [model(id.replace(GEOGRAPHY, "")), own(`inference-profile/${GEOGRAPHY.test(id) ? id : `*.${id}`}`)];
+  };
+  const everything = [model("*"), own("inference-profile/*"), own("application-inference-profile/*")];
+  const resources = bedrock === true ? everything : (bedrock || []).flatMap(arnsOf);
+  const actions = ["bedrock:InvokeModel", "bedrock:InvokeModelWithResponseStream"];
+  return resources.length > 0 ? [new PolicyStatement({ actions, resources })] : [];
+}
