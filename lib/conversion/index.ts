@@ -1,0 +1,90 @@
+import { randomUUID } from "node:crypto";
+import type { Adjustment } from "../canonical/adjustments.ts";
+import { invalid } from "../canonical/errors.ts";
+import type { ModelTraits } from "../canonical/model-traits.ts";
+import type { ClientProtocol } from "../protocols/protocol.ts";
+import { type ProtocolName, protocols } from "../protocols/registry.ts";
+import { plan, receive } from "./engine.ts";
+import { traitsOf } from "./model-families.ts";
+import type { Inbound } from "./plan.ts";
+import { clientResponse } from "./web-response.ts";
+
+export { type ErrorCode, GatewayError } from "../canonical/errors.ts";
+export type { Adjustment, ModelTraits, ProtocolName };
+
+/** The protocols that a request can arrive in. */
+export type ClientProtocolName = {
+  [Name in ProtocolName]: (typeof protocols)[Name] extends ClientProtocol ? Name : never;
+}[ProtocolName];
+
+export interface TranslateOptions {
+  readonly from: ClientProtocolName;
+  readonly to: ProtocolName;
+  /** The model to ask the provider for. The default is the one in the request. */
+  readonly model?: string;
+  /** The client's path and query, where they name the model: `models/gemini-2.5-pro:generateContent`. */
+  readonly path?: string;
+  /** The client's headers. Only those that its protocol defines, such as beta flags, are passed on. */
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Names the provider's account. Reasoning state returns only to the account and model that issued it. */
+  readonly account?: string;
+  /** Overrides of what the model is known to accept. */
+  readonly traits?: Partial<ModelTraits>;
+  /** Holds the reasoning state of a client that cannot carry it. Keep one for each conversation. */
+  readonly reasoning?: Map<string, string>;
+}
+
+export interface Translation {
+  /** Where to post, with the query, below the base URL that the provider's own SDK takes. */
+  readonly path: string;
+  /** All but the credentials. */
+  readonly headers: Record<string, string>;
+  readonly body: string;
+  /** What was dropped, changed or repaired. The reply can add to it. */
+  readonly adjustments: Adjustment[];
+  /** Turns the provider's response, be it streamed, whole or an error, into the client's. */
+  reply(response: Response): Promise<Response>;
+}
+
+/** Translates a request into another protocol. Throws a `GatewayError` if it is invalid, or cannot be carried. */
+export function translate(request: string | object, options: TranslateOptions): Translation {
+  const { to, account = "", reasoning = new Map<string, string>() } = options;
+  if (!Object.hasOwn(protocols, to)) throw invalid("to", `must be one of ${Object.keys(protocols).join(", ")}`);
+  const inbound = { ...inboundOf(request, options), storedState: reasoning };
+  const model = options.model ?? inbound.call.model;
+  const planned = plan(inbound, {
+    protocol: protocols[to],
+    runtime: to,
+    issuer: { provider: account, account, protocol: to, model },
+    traits: traitsOf(model, options.traits),
+    modelChanged: model !== inbound.call.model,
+  });
+  const { path, query, headers } = planned.endpoint;
+  return {
+    path: query ? `${path}?${new URLSearchParams(query)}` : path,
+    headers: { "content-type": "application/json", ...headers },
+    body: planned.body,
+    get adjustments() {
+      return planned.adjustments.list();
+    },
+    reply: (response) => clientResponse(response, { inbound, planned, reasoning }),
+  };
+}
+
+function inboundOf(request: string | object, { from, path = "", headers }: TranslateOptions): Inbound {
+  const protocol = Object.hasOwn(protocols, from) ? protocols[from] : undefined;
+  if (!protocol?.client) throw invalid("from", `"${from}" is not a protocol that clients speak`);
+  const { pathname, searchParams } = new URL(path, "http://client");
+  const params = protocol.client.path.exec(decodeURIComponent(pathname.slice(1)))?.groups;
+  const text = typeof request === "string" ? request : JSON.stringify(request);
+  const inbound = receive(protocol, {
+    text,
+    params: { ...params },
+    query: searchParams,
+    headers: Object.fromEntries(new Headers(headers)),
+    traceId: randomUUID(),
+    receivedAt: Date.now(),
+  });
+  if (inbound.call.model) return inbound;
+  throw invalid("path", "must name the model and the method, as in models/MODEL:generateContent");
+}
