@@ -2,54 +2,63 @@ import { GatewayError, invalid } from "../canonical/errors.ts";
 import type { Catalog } from "../routing/catalog.ts";
 import { Snapshots } from "../store/snapshots.ts";
 import { hashKey } from "../store/vault.ts";
+import { account, isBillable } from "./accounting.ts";
+import { admit, refuseExpired } from "./admission.ts";
 import { errorReply } from "./error-reply.ts";
 import { bearerToken, type HttpReply, type HttpRequest, type Service } from "./http.ts";
 import { type Interruptions, watchInterruptions } from "./interruptions.ts";
 import type { Platform } from "./platform.ts";
-import type { Surface } from "./surface.ts";
+import type { Call, Surface } from "./surface.ts";
 import { Trace } from "./trace.ts";
 
-/** A request's way: authenticate, find the endpoint, let it answer, and account for it afterwards. */
+/** A request's way: authenticate, find the endpoint, check the key's limits, answer, and account for it afterwards. */
 export function gateway(surface: Surface, platform: Platform): Service {
   const { store } = platform;
   const snapshots = new Snapshots(store);
 
-  async function serve(request: HttpRequest, trace: Trace, { signal, abort }: Interruptions): Promise<HttpReply> {
+  async function accept(request: HttpRequest, trace: Trace, { signal, abort }: Interruptions) {
     const path = pathBelow(surface, request);
     const offered = offeredKeys(request);
-    const { catalog } = await snapshots.current();
+    const { catalog, stale } = await snapshots.current();
     const { key, owner } = authenticate(offered, catalog);
     trace.key = key.name;
+    refuseExpired(key);
     const { endpoint, params } = findEndpoint(surface, request.method, path);
     trace.endpoint = endpoint.name;
-    return endpoint.serve({
-      request,
-      params,
-      key,
-      owner,
-      catalog,
-      board: snapshots.board,
-      store,
-      trace,
-      signal,
-      abort,
-    });
+    const call: Call = { request, params, key, owner, catalog, board: snapshots.board, store, trace, signal, abort };
+    const billable = isBillable(endpoint, request);
+    await admit(call, { billable, tableFails: stale });
+    return { endpoint, call, billable };
   }
 
   return async (request) => {
     const trace = new Trace();
     const interruptions = watchInterruptions(request);
-    const reply = await serve(request, trace, interruptions).catch((thrown) => {
+    let billed: Call | undefined;
+    let reply: HttpReply;
+    try {
+      const { endpoint, call, billable } = await accept(request, trace, interruptions);
+      if (billable) billed = call;
+      reply = await endpoint.serve(call);
+    } catch (thrown) {
       trace.error = GatewayError.from(thrown);
-      return errorReply(surface, trace.error);
-    });
+      reply = errorReply(surface, trace.error);
+    }
     return {
       ...reply,
       headers: { ...reply.headers, ...trace.headers() },
       async afterwards() {
         await trace.settled();
         interruptions.stop();
-        platform.log("request", trace.logLine(reply.status));
+        // The time that the client waited does not include the accounts.
+        const totalMs = Date.now() - trace.startedAt;
+        const charge = billed && (await account(billed).catch((error) => trace.trouble("accounting", error)));
+        platform.log("request", {
+          ...trace.logLine(reply.status),
+          totalMs,
+          cost: charge?.cost,
+          unpriced: charge?.unpriced || undefined,
+        });
       },
     };
   };

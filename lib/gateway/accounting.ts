@@ -1,0 +1,51 @@
+import { NO_USAGE, totalInput, type Usage } from "../canonical/usage.ts";
+import { estimateInput } from "../conversion/estimate.ts";
+import { dayOf, recordUsage } from "../store/usage.ts";
+import { type Charge, chargeFor } from "./cost.ts";
+import type { HttpRequest } from "./http.ts";
+import { tariffOf } from "./prices.ts";
+import { bodyOf } from "./request-body.ts";
+import type { Call, Endpoint } from "./surface.ts";
+import type { AttemptRecord } from "./trace.ts";
+
+/** Reading, deleting and counting tokens cost nothing. Anything else that reaches a provider may. */
+export const isBillable = ({ name }: Endpoint, { method }: HttpRequest) =>
+  !["GET", "HEAD", "DELETE"].includes(method) && !/count/i.test(name);
+
+/** Prices and stores what a settled request has used, if anything. */
+export async function account({ trace, key, store, request }: Call): Promise<Charge | undefined> {
+  const { candidate, startedAt } = trace;
+  const attempt = trace.attempts.findLast(({ outcome }) => outcome !== "unsupported");
+  if (!candidate || !attempt) return undefined;
+  if (wasCutShort(attempt)) trace.usage ??= guessedUsage(request);
+  if (!trace.usage && attempt.outcome !== "ok") return undefined;
+
+  const { provider, model } = candidate;
+  const { estimated = false, ...tokens } = trace.usage ?? NO_USAGE;
+  const tariff = await tariffOf({ provider, model, promptTokens: totalInput(tokens), at: new Date(startedAt) }).catch(
+    (error) => trace.trouble("finding prices", error),
+  );
+  const charge = chargeFor(tokens, tariff ?? {}, { budgeted: key.limits?.monthlyBudget !== undefined });
+  await recordUsage(store, {
+    day: dayOf(startedAt),
+    key: key.name,
+    provider: provider.name,
+    model,
+    requests: 1,
+    ...tokens,
+    cost: charge.cost,
+    estimatedRequests: Number(estimated),
+    unpricedRequests: Number(charge.unpriced),
+  }).catch((error) => trace.trouble("recording usage", error));
+  return charge;
+}
+
+/** The provider had not refused the request when it ended, so it has probably billed the prompt. */
+const wasCutShort = ({ outcome, upstreamStatus }: AttemptRecord) =>
+  outcome === "cancelled" || outcome === "timeout" || (outcome === "upstream_failed" && upstreamStatus === 200);
+
+/** An upload's size says nothing of its tokens. */
+function guessedUsage(request: HttpRequest): Usage {
+  const isUpload = request.headers["content-type"]?.startsWith("multipart/");
+  return { ...NO_USAGE, input: isUpload ? 0 : estimateInput(bodyOf(request).toString()), estimated: true };
+}

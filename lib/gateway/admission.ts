@@ -1,0 +1,62 @@
+import { GatewayError } from "../canonical/errors.ts";
+import type { KeySettings } from "../config/settings.ts";
+import { RateLimit } from "../store/rate-limit.ts";
+import { readSpend } from "../store/usage.ts";
+import type { Call } from "./surface.ts";
+
+const OUTAGE_RETRY_MS = 5000;
+
+export function refuseExpired({ limits }: KeySettings): void {
+  if (limits?.expires !== undefined && Date.parse(limits.expires) <= Date.now())
+    throw new GatewayError("unauthenticated", `The gateway key expired at ${limits.expires}.`);
+}
+
+interface Circumstances {
+  /** A request that costs nothing needs no budget. */
+  readonly billable: boolean;
+  readonly tableFails: boolean;
+}
+
+/** Throws unless the key's rate and budget allow the request. Both are checked in the same round trip. */
+export async function admit(call: Call, { billable, tableFails }: Circumstances): Promise<void> {
+  const { requestsPerMinute, monthlyBudget } = call.key.limits ?? {};
+  if (requestsPerMinute === undefined && monthlyBudget === undefined) return;
+  if (tableFails) throw cannotCheck();
+  const checks = await Promise.allSettled([
+    monthlyBudget !== undefined && billable && checkBudget(call, monthlyBudget),
+    requestsPerMinute !== undefined && checkRate(call, requestsPerMinute),
+  ]);
+  // The budget speaks first, since waiting a minute does not help against it.
+  const refusal = checks.find((check) => check.status === "rejected");
+  if (refusal) throw refusal.reason instanceof GatewayError ? refusal.reason : cannotCheck(refusal.reason);
+}
+
+async function checkBudget({ store, key }: Call, budget: number): Promise<void> {
+  const now = new Date();
+  if ((await readSpend(store, key.name, now.getTime())) < budget) return;
+  const renewal = new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1));
+  throw new GatewayError(
+    "quota_exhausted",
+    `The gateway key has spent its monthly budget of $${budget}. It is renewed at ${renewal.toISOString()}.`,
+    { retryAfterMs: renewal.getTime() - now.getTime() },
+  );
+}
+
+async function checkRate({ store, key, trace }: Call, perMinute: number): Promise<void> {
+  const limit = new RateLimit(store.table, key.name, perMinute);
+  const now = Date.now();
+  const counts = await limit.take(now);
+  if (counts) return trace.background("pruning a rate limit", limit.prune(counts, now));
+  const retryAfterMs = Math.max(1, (await limit.roomAt()) - Date.now());
+  throw new GatewayError(
+    "rate_limited",
+    `The gateway key has reached its limit of requests per minute (${perMinute}). Try again in ${Math.ceil(retryAfterMs / 1000)}s.`,
+    { retryAfterMs },
+  );
+}
+
+const cannotCheck = (cause?: unknown) =>
+  new GatewayError("unavailable", "The gateway cannot check this key's limits, because its table does not answer.", {
+    cause,
+    retryAfterMs: OUTAGE_RETRY_MS,
+  });
