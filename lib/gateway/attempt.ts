@@ -12,10 +12,11 @@ import type { Candidate } from "../routing/catalog.ts";
 import { cooldownFor, cooldownsOf } from "../routing/cooldowns.ts";
 import type { Obstacle } from "../routing/exhaustion.ts";
 import { runtimeOf } from "../runtimes/registry.ts";
-import { protocolsOf, type Runtime, type Upstream, type UpstreamCall } from "../runtimes/runtime.ts";
+import { type Ask, protocolsOf, type Runtime, type Upstream, type UpstreamCall } from "../runtimes/runtime.ts";
 import { type HttpResponse, readText, send, timedOut } from "../transport/http.ts";
 import type { Answer, Operation } from "./operation.ts";
-import { redact, redactError } from "./redact.ts";
+import { redactError } from "./redact.ts";
+import { SignIn } from "./sign-in.ts";
 import type { Call } from "./surface.ts";
 import type { AttemptRecord } from "./trace.ts";
 
@@ -30,14 +31,21 @@ export class Attempt {
   readonly call: Call;
   readonly candidate: Candidate;
   readonly runtime: Runtime;
-  upstream: Upstream;
   /** This candidate has just refused the history's reasoning state. */
   readonly withoutReasoning: boolean;
   readonly #startedAt = Date.now();
   readonly #control = new AbortController();
   readonly #timeouts: Timeouts;
   readonly #record: AttemptRecord;
+  readonly #signIn: SignIn;
   readonly #follow = () => this.#control.abort(this.call.signal.reason);
+  readonly #ask: Ask = async (call) => {
+    const reply = await this.json(call);
+    // The log and the bill go by the status of the operation's own call.
+    this.#record.upstreamStatus = undefined;
+    return reply;
+  };
+  #mayRenew = true;
 
   constructor(call: Call, candidate: Candidate, withoutReasoning: boolean) {
     const { provider, account, model } = candidate;
@@ -45,14 +53,18 @@ export class Attempt {
     this.candidate = candidate;
     this.withoutReasoning = withoutReasoning;
     this.runtime = runtimeOf(provider);
-    this.upstream = { provider, credential: account.credential, model };
     this.#timeouts = { ...DEFAULT_TIMEOUTS, ...provider.timeouts };
     this.#record = { provider: provider.name, account: account.name, model, outcome: "pending" };
+    this.#signIn = new SignIn(call, candidate, this.#record);
+  }
+
+  get upstream(): Upstream {
+    return this.#signIn.upstream;
   }
 
   /** The protocols that reach this candidate, the best for conversion first. */
   protocols(): Promise<readonly ProtocolName[]> {
-    return protocolsOf(this.runtime, this.upstream);
+    return protocolsOf(this.runtime, this.upstream, this.#ask);
   }
 
   /** Says how the request will go up. A strict request that needs adjusting skips this target. */
@@ -77,7 +89,13 @@ export class Attempt {
     if (status >= 200 && status < 300) return this.runtime.unwrap?.(response, call) ?? response;
     // An error's status says enough when its body breaks off.
     const body = await readText(response, MAX_ERROR_BYTES).catch(() => "");
-    throw readFailure({ status, headers, body }, Date.now());
+    const read = readFailure({ status, headers, body }, Date.now());
+    const error = this.runtime.reclassify?.(read, headers) ?? read;
+    const { login } = this.runtime;
+    if (!login || !this.#mayRenew || error.code !== "credentials_refused") throw error;
+    this.#mayRenew = false;
+    await this.#signIn.takeToken(login, this.#control.signal);
+    return this.send(call);
   }
 
   /** The bytes of a successful reply, within the limit on its size. */
@@ -112,7 +130,7 @@ export class Attempt {
   }
 
   redact(text: string): string {
-    return redact(text, this.upstream);
+    return this.#signIn.redact(text);
   }
 
   /** Runs the operation up to its first output. The caller then reports the end with `complete` or `fail`. */
@@ -126,8 +144,9 @@ export class Attempt {
     const limit = this.#timeouts.firstOutput * 1000;
     const timer = setTimeout(() => this.#control.abort(timedOut("begin its answer", limit)), limit);
     try {
-      const found = await this.runtime.discover?.(this.upstream, (call) => this.json(call));
-      this.upstream = { ...this.upstream, credential: { ...found, ...this.upstream.credential } };
+      const { login, discover } = this.runtime;
+      if (login) await this.#signIn.takeToken(login, this.#control.signal);
+      if (discover) this.#signIn.add(await discover(this.upstream, this.#ask));
       const answer = await operation.attempt(this);
       trace.firstOutputAt = Date.now();
       return answer;
@@ -158,9 +177,10 @@ export class Attempt {
   fail(thrown: unknown): Obstacle & { readonly error: GatewayError } {
     const { trace, board, catalog, signal } = this.call;
     const raw = GatewayError.from(signal.aborted ? signal.reason : thrown);
+    // An error inside a 200 has not been through `send`.
     const error = redactError(
       this.runtime.reclassify?.(raw, {}) ?? raw,
-      this.upstream,
+      (text) => this.redact(text),
       this.#record.mode === "passthrough",
     );
     this.#control.abort(error);

@@ -18,7 +18,9 @@ export function redact(text: string, { provider, credential }: Upstream): string
     ),
     ...settings.filter((value) => value.length >= SHORTEST_SETTING),
   ];
+  // The longest goes first, so that a secret which holds another does not survive in part.
   return secrets
+    .sort((a, b) => b.length - a.length)
     .flatMap((secret) => [
       secret,
       encodeURIComponent(secret),
@@ -28,9 +30,8 @@ export function redact(text: string, { provider, credential }: Upstream): string
 }
 
 /** `keepsBody` is for passthrough, where the provider's own error can go to the client. */
-export function redactError(error: GatewayError, upstream: Upstream, keepsBody: boolean): GatewayError {
+export function redactError(error: GatewayError, clean: (text: string) => string, keepsBody: boolean): GatewayError {
   const { param, upstream: failure } = error.details;
-  const clean = (text: string) => redact(text, upstream);
   return error.with({
     message: clean(error.message).slice(0, MAX_MESSAGE_LENGTH),
     param: param && clean(param),

@@ -16,6 +16,8 @@ export interface AttemptRecord {
   upstreamStatus?: number;
   signs?: readonly string[];
   cooldownMs?: number;
+  /** The vendor has refused the account's login for good. */
+  needsLogin?: true;
   ms?: number;
 }
 

@@ -1,15 +1,13 @@
 import { invalid } from "../canonical/errors.ts";
 import type { HttpSpec } from "../transport/http.ts";
-import type { Upstream, UpstreamCall } from "./runtime.ts";
+import { misconfigured, type Upstream, type UpstreamCall } from "./runtime.ts";
 
-export const USER_AGENT = "dragoman";
+const USER_AGENT = "dragoman";
 
 export interface Address {
   /** The provider's `baseUrl` and `authHeader` take the place of these. */
   readonly baseUrl: string;
   readonly authHeader?: string;
-  /** The account's `apiKey` unless set. */
-  readonly token?: string;
   readonly headers?: Readonly<Record<string, string>>;
 }
 
@@ -21,15 +19,28 @@ export function httpSpec(call: UpstreamCall, { provider, credential }: Upstream,
     throw invalid("path", "leaves the provider's base URL");
   for (const [name, value] of Object.entries({ ...call.query, ...provider.query })) url.searchParams.set(name, value);
 
-  const headers: Record<string, string> = {
-    "user-agent": USER_AGENT,
-    ...(call.body !== undefined && { "content-type": "application/json" }),
-    ...call.headers,
-    ...address.headers,
-  };
+  const headers: Record<string, string> = { ...ownHeaders(call), ...address.headers };
   for (const [name, value] of Object.entries(provider.headers ?? {})) headers[name.toLowerCase()] = value;
   const authHeader = provider.authHeader ?? address.authHeader ?? "authorization";
-  const token = address.token ?? credential.apiKey;
+  const token = credential.accessToken ?? credential.apiKey;
   if (token) headers[authHeader] = authHeader === "authorization" ? `Bearer ${token}` : token;
   return { method: call.method ?? "POST", url, headers, body: call.body };
 }
+
+/** A call to a token endpoint. The provider's own headers and query are meant for another host, and stay out. */
+export function tokenSpec(
+  upstream: Upstream,
+  vendorUrl: string,
+  call: Pick<UpstreamCall, "headers" | "body">,
+): HttpSpec {
+  const url = URL.parse(upstream.provider.options.tokenUrl ?? vendorUrl);
+  if (!url || !/^https?:$/.test(url.protocol)) throw misconfigured(upstream, "`tokenUrl` must be an http or https URL");
+  const headers = { ...ownHeaders(call), accept: "application/json" };
+  return { method: call.body === undefined ? "GET" : "POST", url, headers, body: call.body };
+}
+
+const ownHeaders = ({ headers, body }: Pick<UpstreamCall, "headers" | "body">) => ({
+  "user-agent": USER_AGENT,
+  ...(body !== undefined && { "content-type": "application/json" }),
+  ...headers,
+});

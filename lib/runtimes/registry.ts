@@ -1,8 +1,13 @@
 import { GatewayError } from "../canonical/errors.ts";
 import type { ProviderSettings } from "../config/settings.ts";
 import { anthropic } from "./anthropic.ts";
+import { antigravity } from "./antigravity.ts";
 import { bedrock } from "./bedrock.ts";
+import { codeAssist } from "./code-assist.ts";
+import { codex } from "./codex.ts";
+import { copilot } from "./copilot.ts";
 import { gemini } from "./gemini.ts";
+import { kiro } from "./kiro.ts";
 import { local } from "./local.ts";
 import { openai } from "./openai.ts";
 import type { Runtime } from "./runtime.ts";
@@ -15,6 +20,11 @@ export const runtimes: ReadonlyMap<string, Runtime> = new Map([
   ["bedrock", bedrock],
   ["zai", zai],
   ["local", local],
+  ["codex", codex],
+  ["copilot", copilot],
+  ["kiro", kiro],
+  ["code-assist", codeAssist],
+  ["antigravity", antigravity],
 ]);
 
 export function runtimeOf({ name, runtime }: ProviderSettings): Runtime {

@@ -1,0 +1,93 @@
+import { asNumber, asObject, asString, type JsonObject, parseExact } from "../canonical/json.ts";
+import { WholeBody } from "../conversion/relay.ts";
+import { providerObject, sseData } from "../protocols/wire/sse.ts";
+import type { HttpResponse } from "../transport/http.ts";
+import { httpSpec, tokenSpec } from "./http-spec.ts";
+import { remembered } from "./remembered.ts";
+import { rewriteEvents } from "./rewrite-events.ts";
+import { type Ask, type Login, misconfigured, type Runtime, type Upstream, type UpstreamCall } from "./runtime.ts";
+
+/** What tells apart the products that serve Gemini's protocol in Google's `v1internal` envelope. */
+export interface Product extends Pick<Runtime, "unofficial" | "listModels" | "quirks"> {
+  readonly baseUrl: string;
+  /** The envelope's members beside `model`, `project` and `request`. */
+  envelope(): JsonObject;
+  /** Undoes in a reply what `quirks` did to the request. */
+  restore?(reply: JsonObject): JsonObject;
+}
+
+const login: Login = {
+  request(upstream) {
+    const { refreshToken = "", clientId = "", clientSecret = "" } = upstream.credential;
+    const form = { refresh_token: refreshToken, client_id: clientId, client_secret: clientSecret };
+    return tokenSpec(upstream, "https://oauth2.googleapis.com/token", {
+      headers: { "content-type": "application/x-www-form-urlencoded" },
+      body: new URLSearchParams({ grant_type: "refresh_token", ...form }).toString(),
+    });
+  },
+  read: (reply) => ({
+    accessToken: asString(reply.access_token),
+    refreshToken: asString(reply.refresh_token),
+    lifetime: asNumber(reply.expires_in),
+  }),
+};
+
+export function v1internal({ baseUrl, envelope, restore = (reply) => reply, ...own }: Product): Runtime {
+  const opened = (text: string) => {
+    const { response, error } = providerObject(text, parseExact);
+    return error ? { error } : restore(asObject(response));
+  };
+  return {
+    ...own,
+    protocols: ["gemini"],
+    accountFields: { refreshToken: "required", clientId: "required", clientSecret: "required", project: "optional" },
+    providerFields: { tokenUrl: "optional" },
+    login,
+    discover,
+    request(call, upstream) {
+      const method = generationMethod(call);
+      if (!method) return httpSpec(call, upstream, { baseUrl });
+      const { model, credential } = upstream;
+      const outer = JSON.stringify({
+        model: model.replace(/^models\//, ""),
+        project: credential.project,
+        ...envelope(),
+      });
+      // Joined as text, so that a body which passes through keeps its bytes.
+      const body = `${outer.slice(0, -1)},"request":${call.body}}`;
+      return httpSpec({ ...call, path: `v1internal:${method}`, body }, upstream, { baseUrl });
+    },
+    unwrap: (response, call) =>
+      generationMethod(call) ? { ...response, body: unwrapped(response, opened) } : response,
+  };
+}
+
+const generationMethod = ({ path }: UpstreamCall) => /:(generateContent|streamGenerateContent)$/.exec(path)?.[1];
+
+export const callMethod = (ask: Ask, method: string, body: JsonObject) =>
+  ask({ path: `v1internal:${method}`, body: JSON.stringify(body) });
+
+const assignedProject = remembered(async (ask) => {
+  const metadata = { ideType: "IDE_UNSPECIFIED", platform: "PLATFORM_UNSPECIFIED", pluginType: "GEMINI" };
+  return asString((await callMethod(ask, "loadCodeAssist", { metadata })).cloudaicompanionProject);
+});
+
+/** An account without a project is not enrolled here: that accepts terms, which is for its owner to do. */
+async function discover(upstream: Upstream, ask: Ask) {
+  const project = upstream.credential.project ?? (await assignedProject(upstream, ask));
+  if (!project) throw misconfigured(upstream, "Google has assigned the account no project, so it needs a `project`");
+  return { project };
+}
+
+async function* unwrapped({ headers, body }: HttpResponse, opened: (text: string) => JsonObject) {
+  if (headers["content-type"]?.startsWith("text/event-stream")) {
+    yield* rewriteEvents(body, (data) => {
+      const chunk = opened(data);
+      return Object.keys(chunk).length > 0 ? sseData(chunk) : "";
+    });
+    return;
+  }
+  const whole = new WholeBody();
+  for await (const bytes of body) whole.push(bytes);
+  yield Buffer.from(JSON.stringify(opened(whole.bytes().toString())));
+}
