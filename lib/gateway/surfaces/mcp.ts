@@ -1,9 +1,20 @@
-import { openaiError } from "../../protocols/wire/openai-error.ts";
+import { serveMcp } from "../mcp/endpoint.ts";
 import type { Surface } from "../surface.ts";
+
+/** JSON-RPC's codes. */
+const INVALID_REQUEST = -32600;
+const SERVER_ERROR = -32000;
 
 export const mcpSurface: Surface = {
   prefix: /^\/mcp\/v1(\/|$)/,
   basePath: "/mcp/v1",
-  encodeError: openaiError,
-  endpoints: [],
+  encodeError: ({ status, code, message }) => ({
+    status,
+    body: {
+      jsonrpc: "2.0",
+      id: null,
+      error: { code: status === 400 ? INVALID_REQUEST : SERVER_ERROR, message, data: { code } },
+    },
+  }),
+  endpoints: [{ name: "mcp", path: /^$/, serve: serveMcp }],
 };
