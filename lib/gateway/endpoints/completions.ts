@@ -1,3 +1,79 @@
+import { GatewayError } from "../../canonical/errors.ts";
+import { plan } from "../../conversion/engine.ts";
+import { estimateInput } from "../../conversion/estimate.ts";
+import { UNKNOWN_MODEL } from "../../conversion/model-families.ts";
+import type { Inbound } from "../../conversion/plan.ts";
+import { completionsOver } from "../../protocols/completions/index.ts";
+import { openaiChat } from "../../protocols/openai-chat/index.ts";
+import type { Attempt } from "../attempt.ts";
+import { dispatch } from "../dispatch.ts";
+import { hold } from "../hold.ts";
+import { JSON_TYPE } from "../http.ts";
+import type { Answer, Operation } from "../operation.ts";
+import { bodyText } from "../request-body.ts";
 import type { Endpoint } from "../surface.ts";
+import { conversation, readTurn } from "./conversation.ts";
 
-export const completions: readonly Endpoint[] = [];
+const protocol = completionsOver(openaiChat);
+
+/** A proxy that does not know the path may answer with any of these, in any words. */
+const NO_SUCH_PATH = new Set([403, 404, 405, 501]);
+
+const NO_COMPLETIONS = new RegExp(
+  [
+    "is a chat model",
+    "not support(ed)?\\b.{0,30}\\b(completions|generate)\\b",
+    "completions? (api|endpoint|operation) (is only|is not|does not)",
+    "only supported in v1/",
+    "raw sampling is not supported",
+    "unexpected endpoint",
+  ].join("|"),
+  "i",
+);
+
+export const completions: readonly Endpoint[] = [
+  {
+    name: "openai-completions",
+    method: "POST",
+    path: protocol.client.path,
+    async serve(call) {
+      const text = bodyText(call.request);
+      const { inbound } = await readTurn(protocol, call, text);
+      const chat = await conversation(protocol, call, text);
+      return dispatch(call, { ...chat, attempt: (attempt) => complete(inbound, chat, attempt) });
+    },
+  },
+];
+
+/** Only a call shows whether a model has completions. Both ways share one attempt, so a "no" rests nothing. */
+async function complete(inbound: Inbound, chat: Operation, attempt: Attempt): Promise<Answer> {
+  const mayBeNative = attempt.runtime.api === "openai" && attempt.candidate.provider.convert !== "always";
+  if (!mayBeNative) return chat.attempt(attempt);
+  try {
+    return await natively(inbound, attempt);
+  } catch (thrown) {
+    const refusal = GatewayError.from(thrown);
+    const saysSo = NO_COMPLETIONS.test(refusal.message);
+    if (!saysSo && !NO_SUCH_PATH.has(refusal.details.upstream?.status ?? 0)) throw refusal;
+    const modelMissing = refusal.code === "model_not_found" && !saysSo;
+    return chat.attempt(attempt).catch((error) => {
+      throw modelMissing && GatewayError.from(error).code === "unsupported" ? refusal : error;
+    });
+  }
+}
+
+async function natively(inbound: Inbound, attempt: Attempt): Promise<Answer> {
+  const { provider, account, model } = attempt.candidate;
+  const issuer = { provider: provider.name, account: account.name, protocol: protocol.name, model };
+  // The table of model families says what chat endpoints accept, so no setting is fitted to it here.
+  const destination = { protocol, runtime: provider.runtime, issuer, traits: UNKNOWN_MODEL, modelChanged: false };
+  const planned = plan(inbound, destination);
+  attempt.declare(planned.mode, planned.adjustments);
+  const response = await attempt.send({ ...planned.endpoint, body: planned.body });
+  const streamed = planned.upstreamStreams && !response.headers["content-type"]?.startsWith("application/json");
+  return {
+    ...(await hold(response.body, planned.relay(streamed))),
+    headers: { ...JSON_TYPE, ...attempt.returnedHeaders(response) },
+    estimateInput: () => estimateInput(planned.body),
+  };
+}
