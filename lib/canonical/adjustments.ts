@@ -19,23 +19,32 @@ export class Adjustments {
   }
 
   dropped(field: string, reason: string): void {
+    this.#add(this.#clientName(field), "dropped", reason);
+  }
+
+  /** For a field that is named as the client wrote it, and may happen to share its name with one of the IR. */
+  droppedUnmapped(field: string, reason: string): void {
     this.#add(field, "dropped", reason);
   }
 
   changed(field: string, reason: string): void {
-    this.#add(field, "changed", reason);
+    this.#add(this.#clientName(field), "changed", reason);
   }
 
   repaired(field: string, reason: string): void {
-    this.#add(field, "repaired", reason);
+    this.#add(this.#clientName(field), "repaired", reason);
   }
 
   list(): Adjustment[] {
     return [...this.#entries.values()];
   }
 
-  #add(name: string, action: Adjustment["action"], reason: string): void {
-    const field = (Object.hasOwn(this.#names, name) && this.#names[name]) || name;
+  #clientName(name: string): string {
+    if (name.startsWith("messages.")) return name.replace("messages", this.#clientName("messages"));
+    return (Object.hasOwn(this.#names, name) && this.#names[name]) || name;
+  }
+
+  #add(field: string, action: Adjustment["action"], reason: string): void {
     this.#entries.set(`${field} ${action} ${reason}`, { field, action, reason });
   }
 }

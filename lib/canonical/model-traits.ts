@@ -15,6 +15,8 @@ export interface ModelTraits {
   readonly signedToolLoops: boolean;
   /** Whether each assistant turn of a tool loop must bring reasoning text back, if only an empty one. */
   readonly reasoningReplay: boolean;
+  /** Whether it refuses a turn whose first call has no thought signature. */
+  readonly signedCalls: boolean;
   /** `exclusive`: a temperature or a top-p, but not both. */
   readonly sampling: "free" | "exclusive" | "none";
   readonly samplingWhileReasoning: boolean;
@@ -29,4 +31,8 @@ export interface ModelTraits {
   readonly cacheMarks: boolean;
   /** Whether it can be held to a JSON schema. */
   readonly structuredOutput: boolean;
+  /** Whether it reads media inside a tool's result. */
+  readonly resultMedia: boolean;
+  /** Whether it is Claude, which has fields and refusals of its own on every protocol. An id need not say. */
+  readonly claude: boolean;
 }

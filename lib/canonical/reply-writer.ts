@@ -95,10 +95,7 @@ export class ReplyWriter {
   /** The protocol's terminator has arrived. */
   close(): void {
     for (const call of this.#openCalls) this.endCall(call);
-    const finish = this.#finish ?? { reason: "stop" };
-    const stoppedFreely = finish.reason === "stop" || finish.reason === "other" || finish.reason === "tool_calls";
-    const free = this.#madeCalls ? "tool_calls" : finish.reason === "other" ? "other" : "stop";
-    this.#sink({ type: "Finish", ...finish, reason: stoppedFreely ? free : finish.reason });
+    this.#sink({ type: "Finish", ...this.#settledFinish() });
     this.#sink({ type: "MessageEnd" });
     this.#done();
   }
@@ -113,6 +110,14 @@ export class ReplyWriter {
   fail(error: GatewayError): void {
     this.#sink({ type: "Error", error });
     this.#done();
+  }
+
+  /** Unless the model was cut off, its calls decide whether the turn ends in calls, and not the provider's word. */
+  #settledFinish(): Finish {
+    const finish = this.#finish ?? { reason: "stop" };
+    if (finish.reason === "length" || finish.reason === "content_filter") return finish;
+    if (this.#madeCalls) return { reason: "tool_calls", raw: finish.raw };
+    return finish.reason === "tool_calls" ? { ...finish, reason: "stop" } : finish;
   }
 
   #done(): void {

@@ -1,13 +1,14 @@
 import type { Adjustments } from "../canonical/adjustments.ts";
 import { Collector } from "../canonical/collector.ts";
 import { GatewayError } from "../canonical/errors.ts";
-import type { EventSink, StreamEvent } from "../canonical/events.ts";
+import type { StreamEvent } from "../canonical/events.ts";
 import { parseExact } from "../canonical/json.ts";
 import { LIMITS } from "../canonical/limits.ts";
 import { ReplyWriter } from "../canonical/reply-writer.ts";
 import { estimateTokens, NO_USAGE } from "../canonical/usage.ts";
 import type { DecodedRequest, ReplyContext, StreamDecoder, UpstreamHalf } from "../protocols/protocol.ts";
 import { providerObject } from "../protocols/wire/sse.ts";
+import { brokenArguments } from "./broken-arguments.ts";
 import type { ReplyStage } from "./middleware/middleware.ts";
 import { noProgress, oversizedReply, type Relay, WholeBody } from "./relay.ts";
 
@@ -30,14 +31,13 @@ export class ConvertingRelay implements Relay {
   readonly #encode: (event: StreamEvent) => string;
   readonly #writer: ReplyWriter;
   readonly #decoder: StreamDecoder;
-  readonly #freeformCalls = new Set<number>();
   #unsent = "";
   #characters = 0;
 
   constructor(reply: ConvertedReply) {
     this.#reply = reply;
     this.#encode = reply.clientStreams ? reply.client.createStreamEncoder(reply.context) : wholeEncoder(reply);
-    const deliver: EventSink = (event) => this.#deliver(event);
+    const deliver = brokenArguments(reply.client, reply.adjustments)((event) => this.#deliver(event));
     this.#writer = new ReplyWriter(
       reply.messageId,
       reply.stages.reduce((next, stage) => stage(next), deliver),
@@ -95,12 +95,7 @@ export class ConvertingRelay implements Relay {
         progress.output = clientStreams;
         return;
       case "ToolCallStart":
-        if (event.freeform) this.#freeformCalls.add(event.index);
         progress.output = clientStreams;
-        return;
-      case "ToolCallEnd":
-        if (event.arguments || this.#freeformCalls.has(event.index)) return;
-        adjustments.changed("reply.arguments", "a tool call's arguments are not a JSON object; their text was kept");
         return;
       case "Metadata":
         for (const { path } of Object.values(event.extensions ?? {}).flat()) {
@@ -123,6 +118,7 @@ export class ConvertingRelay implements Relay {
         return;
       case "MessageStart":
       case "ContentBlockStart":
+      case "ToolCallEnd":
       case "MessageEnd":
         return;
       default:

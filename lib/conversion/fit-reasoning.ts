@@ -30,7 +30,9 @@ export function fitReasoning(
   if (!asked) return undefined;
   const { traits, adjustments } = target;
   if (traits.reasoningControls.length === 0 || target.controls.length === 0) {
-    if (asked.enabled !== false) adjustments.dropped("reasoning", "the model takes no reasoning settings");
+    const reason = "the model takes no reasoning settings";
+    if (asked.enabled || asked.visible) adjustments.dropped("reasoning", reason);
+    else if (asked.effort) adjustments.dropped("effort", reason);
     return undefined;
   }
   if (asked.enabled === false) return reasoningOff(asked, target);
@@ -51,6 +53,7 @@ export function reasoningOff(asked: Reasoning, target: ReasoningTarget): Reasoni
       return { enabled: false, effort: separateEffort(asked, target) };
     case "omit":
       if (traits.reasonsByDefault) adjustments.dropped("reasoning", "the model is not known to have an off switch");
+      if (asked.effort) adjustments.dropped("effort", "the model takes no effort with this reasoning setting");
       return undefined;
     case "never":
       adjustments.changed("reasoning", "the model always reasons, so it got its lowest setting");
@@ -98,8 +101,7 @@ function withBudget(asked: Reasoning, cap = Infinity, target: ReasoningTarget): 
 function separateEffort({ effort }: Reasoning, target: ReasoningTarget): Effort | undefined {
   if (!effort) return undefined;
   const { traits, controls, adjustments } = target;
-  if (traits.signedToolLoops && traits.efforts.length > 0 && controls.includes("budget"))
-    return allowedEffort(effort, target);
+  if (traits.claude && traits.efforts.length > 0 && controls.includes("budget")) return allowedEffort(effort, target);
   adjustments.dropped("effort", "the model takes no effort with this reasoning setting");
   return undefined;
 }

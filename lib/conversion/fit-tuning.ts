@@ -16,17 +16,20 @@ export function fitTuning(asked: Tuning, target: TuningTarget): Tuning {
     adjustments.changed("maxOutputTokens", `the model writes at most ${maxOutputTokens} tokens`);
   }
   const reasoning = fitReasoning(asked.reasoning, maxOutputTokens, target);
-  return fitSampling(settleConflicts({ ...asked, maxOutputTokens, reasoning }, target), target);
+  return fitSampling(settleConflicts({ ...asked, maxOutputTokens, reasoning }, asked, target), target);
 }
 
 /** Where reasoning and the rest of the request exclude each other, reasoning gives way if it can. */
-function settleConflicts(tuning: Tuning, target: TuningTarget): Tuning {
+function settleConflicts(tuning: Tuning, asked: Tuning, target: TuningTarget): Tuning {
   const { traits, adjustments } = target;
   const { reasoning, toolChoice } = tuning;
-  const budgeted = reasoning?.budgetTokens !== undefined;
+  // A model that knows only budgets gets one from its provider, where the protocol has none.
+  const budgeted =
+    reasoning?.budgetTokens !== undefined || (reasoning?.enabled && !traits.reasoningControls.includes("effort"));
   const withoutReasoning = (why: string) => {
     adjustments.changed("reasoning", `turned off: ${why}`);
-    return { ...tuning, reasoning: reasoningOff(reasoning ?? {}, target) };
+    // An effort that was derived from a budget goes with it.
+    return { ...tuning, reasoning: reasoningOff({ effort: asked.reasoning?.effort && reasoning?.effort }, target) };
   };
 
   if (budgeted && traits.signedToolLoops && target.unsignedToolLoop) {

@@ -10,6 +10,7 @@ export const UNKNOWN_MODEL: ModelTraits = {
   reasonsByDefault: true,
   signedToolLoops: false,
   reasoningReplay: false,
+  signedCalls: false,
   sampling: "free",
   samplingWhileReasoning: true,
   maxTemperature: 2,
@@ -18,6 +19,8 @@ export const UNKNOWN_MODEL: ModelTraits = {
   prefill: true,
   cacheMarks: false,
   structuredOutput: true,
+  resultMedia: true,
+  claude: false,
 };
 
 type Traits = Partial<ModelTraits>;
@@ -36,6 +39,7 @@ const CLAUDE_4: Traits = {
   maxOutputTokens: 64_000,
   forcedTools: "without-budget",
   cacheMarks: true,
+  claude: true,
 };
 const CLAUDE_3: Traits = { ...CLAUDE_4, ...NO_REASONING, sampling: "free", structuredOutput: false };
 const CLAUDE_4_6: Traits = {
@@ -72,10 +76,11 @@ const GEMINI: Traits = {
   minBudget: 128,
   reasoningOff: "never",
   prefill: false,
+  resultMedia: false,
 };
 const GEMINI_2_5: Traits = { ...GEMINI, reasoningControls: ["budget"], efforts: [] };
 const GEMINI_2_5_FLASH: Traits = { ...GEMINI_2_5, minBudget: 1, maxBudget: 24_576, reasoningOff: "explicit" };
-const GEMINI_3: Traits = { ...GEMINI, reasoningControls: ["effort", "budget"] };
+const GEMINI_3: Traits = { ...GEMINI, reasoningControls: ["effort", "budget"], signedCalls: true, resultMedia: true };
 
 /**
  * The first match wins. A vendor's old models come first and its bare name last, so that a model
@@ -89,10 +94,10 @@ const FAMILIES: readonly (readonly [RegExp, Traits])[] = [
   [/claude-\w+-4-5/, CLAUDE_4],
   [/claude-sonnet-4-6/, { ...CLAUDE_4_6, maxOutputTokens: 64_000 }],
   [/claude-\w+-4-6/, CLAUDE_4_6],
-  [/claude-\w+-4-[7-9]/, CLAUDE_4_7],
-  [/claude-(opus-4|4-opus)/, { ...CLAUDE_4, maxOutputTokens: 32_000, structuredOutput: false }],
-  [/claude-(sonnet-4|4-sonnet)/, { ...CLAUDE_4, structuredOutput: false }],
-  [/claude-(opus|sonnet)-5(?!-\d\b)|claude-haiku-5/, CLAUDE_5],
+  [/claude-\w+-4-([7-9]|\d\d\b)/, CLAUDE_4_7],
+  [/claude-opus-4/, { ...CLAUDE_4, maxOutputTokens: 32_000, structuredOutput: false }],
+  [/claude-sonnet-4/, { ...CLAUDE_4, structuredOutput: false }],
+  [/claude-(opus|sonnet)-5(?!-\d\d?\b)|claude-haiku-5/, CLAUDE_5],
   [/claude/, { ...CLAUDE_5, reasoningOff: "never", forcedTools: "never" }],
 
   [/gpt-oss/, { reasoningOff: "never" }],
@@ -107,11 +112,11 @@ const FAMILIES: readonly (readonly [RegExp, Traits])[] = [
   [/gpt-5-1\b/, GPT_5_1],
   [/gpt-5-[2-4]\b/, GPT_5_2],
   [/gpt-5-5\b/, { ...GPT_5_2, reasonsByDefault: true }],
-  [/gpt-5-[6-9]\b/, GPT_5_6],
+  [/gpt-5-([6-9]|\d\d)\b/, GPT_5_6],
   [/gpt-5\b/, { ...GPT_5, efforts: ["minimal", "low", "medium", "high"] }],
   [/(^|[/-])gpt-(\d|[a-z]{4})/, { ...GPT_5_6, reasoningOff: "never" }],
 
-  [/gemini-(1|2-0)/, { ...GEMINI, ...NO_REASONING, maxOutputTokens: 8192 }],
+  [/gemini-(1\b|2-0)/, { ...GEMINI, ...NO_REASONING, maxOutputTokens: 8192 }],
   [/gemini-2-5-flash-lite/, { ...GEMINI_2_5_FLASH, minBudget: 512, reasonsByDefault: false }],
   [/gemini-2-5-flash/, GEMINI_2_5_FLASH],
   [/gemini-2-5/, GEMINI_2_5],
@@ -128,9 +133,12 @@ const FAMILIES: readonly (readonly [RegExp, Traits])[] = [
   [/llama-?[2-4]|(mixtral|ministral|codestral|mistral-large)|non-reasoning/, NO_REASONING],
 ];
 
+/** Some resellers keep the word order of Claude 3, as in `claude-4.5-sonnet`. */
+const VERSION_FIRST = /claude-([4-9](?:-\d)?)-(opus|sonnet|haiku)/;
+
 /** `overrides` come from the provider's configuration. */
 export function traitsOf(model: string, overrides?: Traits): ModelTraits {
-  const id = model.toLowerCase().replaceAll(".", "-");
+  const id = model.toLowerCase().replaceAll(".", "-").replace(VERSION_FIRST, "claude-$2-$1");
   const family = FAMILIES.find(([pattern]) => pattern.test(id))?.[1];
   return family || overrides ? { ...UNKNOWN_MODEL, ...family, ...overrides } : UNKNOWN_MODEL;
 }

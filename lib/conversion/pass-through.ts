@@ -51,7 +51,13 @@ export function forwardedHeaders({ protocol, headers }: Inbound): Record<string,
 
 function retune(protocol: ClientProtocol, body: JsonObject, { traits }: Destination, adjustments: Adjustments): Edits {
   const asked = protocol.passthrough.readTuning(body);
-  const fitted = fitTuning(asked, { traits, adjustments, controls: protocol.upstream.rules.reasoningControls });
+  // Where the table only knows of no off switch, the client may know better.
+  const trustsOff = asked.reasoning?.enabled === false && traits.reasoningOff === "omit" && traits.reasonsByDefault;
+  const fitted = fitTuning(asked, {
+    traits: trustsOff ? { ...traits, reasoningOff: "explicit" } : traits,
+    adjustments,
+    controls: protocol.upstream.rules.reasoningControls,
+  });
   const changes = Object.entries(fitted).filter(([field, value]) => {
     return canonicalText(value) !== canonicalText(asked[field as keyof Tuning]);
   });

@@ -12,8 +12,8 @@ const EVENT_END = /\n\r?\n|\r\r/g;
 const BYTES_PER_TOKEN = 100;
 
 /**
- * Forwards a stream of server-sent events byte for byte. It sends whole events only, so that a
- * keep-alive or an error can always follow, and it parses only those that the watcher finds notable.
+ * Forwards a stream of server-sent events byte for byte, up to its terminator. It sends whole events only,
+ * so that a keep-alive or an error can always follow, and it parses only those that the watcher finds notable.
  */
 export class WatchingRelay implements Relay {
   readonly progress = noProgress();
@@ -24,7 +24,8 @@ export class WatchingRelay implements Relay {
   #partialSize = 0;
   /** The last two characters, since the blank line that ends an event can straddle chunks. */
   #tail = "";
-  #lastSent: Buffer = Buffer.alloc(0);
+  /** The last bytes sent that hold data, and not just a comment. */
+  #lastData: Buffer = Buffer.alloc(0);
   /** The provider's own error event, when the client can be given it as it is. */
   #errorEvent: string | undefined;
 
@@ -65,7 +66,7 @@ export class WatchingRelay implements Relay {
 
   encodeError(error: GatewayError): string {
     if (this.#errorEvent) return this.#errorEvent;
-    const sent = this.#lastSent.toString();
+    const sent = this.#lastData.toString();
     const unended = sent !== "" && afterLastEvent(sent) < sent.length;
     return (
       (unended ? "\n\n" : "") + this.#encodeStreamError(error, sent.split(EVENT_END).map(dataOf).findLast(Boolean))
@@ -75,7 +76,7 @@ export class WatchingRelay implements Relay {
   #forward(events: Buffer, text: string): Buffer {
     const routine = this.progress.output && !this.#watcher.notable.test(text);
     const sent = routine ? events : this.#inspect(events, text);
-    if (sent.length > 0) this.#lastSent = sent;
+    if (sent.includes("data:")) this.#lastData = sent;
     return sent;
   }
 
@@ -87,13 +88,12 @@ export class WatchingRelay implements Relay {
       const data = dataOf(event);
       const seen = data ? this.#watcher.inspect(data) : {};
       note(this.progress, seen);
-      if (!seen.withhold && !seen.error) continue;
-      kept.push(events.subarray(keptFrom, start));
+      if (!seen.withhold && !this.progress.ended) continue;
+      kept.push(events.subarray(keptFrom, seen.withhold || seen.error ? start : end));
       keptFrom = end;
-      if (!seen.error) continue;
       // An overflow is retold in the words that make the client compact.
-      if (!seen.unnoticed && seen.error.code !== "context_overflow") this.#errorEvent = event;
-      return Buffer.concat(kept);
+      if (seen.error && !seen.unnoticed && seen.error.code !== "context_overflow") this.#errorEvent = event;
+      if (this.progress.ended) return Buffer.concat(kept);
     }
     return kept.length > 0 ? Buffer.concat([...kept, events.subarray(keptFrom)]) : events;
   }
@@ -101,6 +101,8 @@ export class WatchingRelay implements Relay {
   /** Every event until output has begun, and after that those with a notable mark. */
   *#notableEvents(text: string): Generator<[start: number, end: number]> {
     for (let start = 0; start < text.length; ) {
+      // Spare blank lines belong to no event, whichever chunk they arrive in.
+      while (text[start] === "\n" || text[start] === "\r") start++;
       const mark = this.progress.output ? text.slice(start).search(this.#watcher.notable) : 0;
       if (mark < 0) return;
       const boundary = text.slice(start + mark).match(/\n\r?\n|\r\r/);

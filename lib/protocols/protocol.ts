@@ -1,5 +1,5 @@
 import type { Adjustments, FieldNames } from "../canonical/adjustments.ts";
-import type { MediaBlock } from "../canonical/content.ts";
+import type { Block, MediaBlock } from "../canonical/content.ts";
 import type { GatewayError } from "../canonical/errors.ts";
 import type { StreamEvent } from "../canonical/events.ts";
 import type { JsonObject } from "../canonical/json.ts";
@@ -41,6 +41,8 @@ export interface ClientHalf {
   encodeStreamError(error: GatewayError, lastData: string | undefined): string;
   /** Where clients hand reasoning state back: on its block, on the next tool call, or nowhere. */
   readonly stateCarrier: "reasoning" | "tool_call" | "none";
+  /** Whether its clients set cache marks by habit, so that a request without any has chosen not to cache. */
+  readonly marksCache?: boolean;
 }
 
 export interface ClientInput {
@@ -71,6 +73,8 @@ export interface Framing {
 /** A prompt, and how to answer it: a reply can depend on how it was asked for. */
 export interface DecodedRequest {
   readonly prompt: Prompt;
+  /** Whether the reply must hold this tool's arguments as an object. If not, it has room for any text. */
+  needsObjectArguments?(tool: string): boolean;
   encodeResponse(response: CanonicalResponse, context: ReplyContext): JsonObject;
   /** Each call of the result takes one event and gives the text to send for it, often none. */
   createStreamEncoder(context: ReplyContext): (event: StreamEvent) => string;
@@ -142,4 +146,8 @@ export interface UpstreamRules {
   /** Whether the history must start with the user, and then take turns. */
   readonly alternatingRoles: boolean;
   readonly cacheMarks: boolean;
+  /** Set where only some blocks can bear a mark. A mark on any other moves back to the nearest that can. */
+  readonly bearsCacheMark?: (block: Block) => boolean;
+  /** Whether it refuses what Claude refuses, whichever model is behind it. */
+  readonly claudeRefusals?: boolean;
 }

@@ -9,12 +9,7 @@ type Marks = Map<Cacheable, CacheMark>;
 /** Keeps the caller's cache marks legal, and sets them for a caller whose protocol has no such habit. */
 export const cacheMarks: Middleware = (original, context) => {
   const request = mapBlocks(original, liftFromResult);
-  const holders = [
-    ...request.tools,
-    ...request.instructions,
-    ...request.messages.flatMap((message) => message.content),
-  ];
-  const marks = chooseMarks(request, holders, context);
+  const marks = chooseMarks(request, context);
   // A block can stand in the history twice, and its mark must count once.
   const marked = <Holder extends Cacheable>(holder: Holder): Holder => {
     const cache = marks.get(holder);
@@ -38,26 +33,48 @@ function liftFromResult(block: Block): Block {
   };
 }
 
-function chooseMarks(request: CanonicalRequest, holders: readonly Cacheable[], context: Context): Marks {
+function chooseMarks(request: CanonicalRequest, context: Context): Marks {
   const { rules, traits, client, issuer, adjustments } = context;
-  const marks: Marks = new Map(holders.flatMap((holder) => (holder.cache ? [[holder, holder.cache]] : [])));
-  const { cache } = request.metadata;
-  if (!rules.cacheMarks || (!traits.cacheMarks && client.name !== issuer.protocol)) {
-    if (marks.size > 0 || cache) adjustments.dropped("cache", "the target takes no cache marks");
+  const { tools, instructions, messages, metadata } = request;
+  const holders = [...tools, ...instructions, ...messages.flatMap(({ content }) => content)];
+  const asked: Marks = new Map(holders.flatMap((holder) => (holder.cache ? [[holder, holder.cache]] : [])));
+  const last = holders.at(-1);
+  const { marksCache } = client.client;
+  if (!rules.cacheMarks || !(traits.cacheMarks || (marksCache && client.name === issuer.protocol))) {
+    if (asked.size > 0 || metadata.cache) adjustments.dropped("cache", "the target takes no cache marks");
     return new Map();
   }
 
-  const ends = request.messages.map(({ content }) => content.findLast((block) => block.type !== "reasoning"));
-  const last = ends.at(-1);
-  if (cache && last && !marks.has(last)) marks.set(last, cache);
-  const continues = request.tools.length > 0 || request.messages.length > 1;
-  // A client whose protocol has marks, and that set none, has chosen not to cache.
-  if (marks.size > 0 || !continues || client.upstream.rules.cacheMarks) return legal(marks, context);
+  const bearers = nearestBearers(request, context);
+  const placed = (marks: Iterable<readonly [Cacheable | undefined, CacheMark]>): Marks =>
+    new Map(
+      [...marks].flatMap(([holder, mark]) => {
+        const bearer = bearers.get(holder);
+        return bearer ? [[bearer, mark]] : [];
+      }),
+    );
+  if (asked.keys().some((holder) => bearers.get(holder) !== holder)) {
+    adjustments.changed("cache", "a mark was moved back to a block that can bear one");
+  }
+  if (metadata.cache && last && !asked.has(last)) asked.set(last, metadata.cache);
+  const continues = tools.length > 0 || messages.length > 1;
+  if (asked.size > 0 || !continues || marksCache) return legal(placed(asked), context);
 
   // The previous request ended just before the last assistant turn, so its cache entry is there.
-  const previousEnd = ends[request.messages.findLastIndex(({ role }) => role === "assistant") - 1];
-  const points = [request.instructions.at(-1) ?? request.tools.at(-1), previousEnd, last];
-  return new Map(points.flatMap((holder) => (holder ? [[holder, {}]] : [])));
+  const previousEnd = messages[messages.findLastIndex(({ role }) => role === "assistant") - 1]?.content.at(-1);
+  return placed([instructions.at(-1) ?? tools.at(-1), previousEnd, last].map((holder) => [holder, {}]));
+}
+
+/** For each tool and block, the last one up to it that can bear a mark. */
+function nearestBearers({ tools, instructions, messages }: CanonicalRequest, { rules }: Context) {
+  const opening: Cacheable[] = [...tools, ...instructions];
+  const bearers = new Map<Cacheable | undefined, Cacheable | undefined>(opening.map((holder) => [holder, holder]));
+  let bearer = opening.at(-1);
+  for (const block of messages.flatMap(({ content }) => content)) {
+    if (block.type !== "reasoning" && (rules.bearsCacheMark?.(block) ?? true)) bearer = block;
+    bearers.set(block, bearer);
+  }
+  return bearers;
 }
 
 /** At most four, and longer lifetimes ahead of shorter ones. */

@@ -1,6 +1,7 @@
 import { alternateRoles } from "./alternate-roles.ts";
 import { cacheMarks } from "./cache-marks.ts";
 import { callIds } from "./call-ids.ts";
+import { claudeRefusals } from "./claude-refusals.ts";
 import { dropForeign } from "./drop-foreign.ts";
 import { freeformTools } from "./freeform-tools.ts";
 import { fitGeneration } from "./generation.ts";
@@ -9,16 +10,17 @@ import { fitMedia } from "./media.ts";
 import type { Middleware } from "./middleware.ts";
 import { pairCalls } from "./pair-calls.ts";
 import { reasoningState } from "./reasoning-state.ts";
-import { tidyTurns } from "./tidy-turns.ts";
+import { dropBlankText, joinTurns } from "./tidy-turns.ts";
 import { fitToolChoice } from "./tool-choice.ts";
 import { toolNames } from "./tool-names.ts";
 
 /** Each step relies on those before it. */
 export const CHAIN: readonly Middleware[] = [
   dropForeign,
-  tidyTurns,
+  joinTurns,
   pairCalls,
   reasoningState,
+  dropBlankText,
   callIds,
   fitToolChoice,
   freeformTools,
@@ -27,5 +29,6 @@ export const CHAIN: readonly Middleware[] = [
   lateSystemMessages,
   alternateRoles,
   fitGeneration,
+  claudeRefusals,
   cacheMarks,
 ];

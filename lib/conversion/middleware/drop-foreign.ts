@@ -4,6 +4,7 @@ import type { Extensible, Extensions } from "../../canonical/extensions.ts";
 import type { CanonicalRequest } from "../../canonical/request.ts";
 import type { Tool } from "../../canonical/tools.ts";
 import type { Context, Middleware } from "./middleware.ts";
+import { callableTools } from "./tool-choice.ts";
 
 /** Removes, and reports, whatever belongs to another protocol than the target's. */
 export const dropForeign: Middleware = (request, context) => {
@@ -12,8 +13,9 @@ export const dropForeign: Middleware = (request, context) => {
   function own(extensions: Extensions | undefined, prefix: string): Extensions | undefined {
     for (const [protocol, fields] of Object.entries(extensions ?? {})) {
       if (protocol === issuer.protocol) continue;
-      for (const { path } of fields)
-        adjustments.dropped(prefix + path.join("."), `${issuer.protocol} has no such field`);
+      for (const { path, restates } of fields) {
+        if (!restates) adjustments.droppedUnmapped(prefix + path.join("."), `${issuer.protocol} has no such field`);
+      }
     }
     const fields = extensions?.[issuer.protocol];
     return fields && { [issuer.protocol]: fields };
@@ -26,7 +28,7 @@ export const dropForeign: Middleware = (request, context) => {
     if (block.protocol === issuer.protocol) return [block];
     const reason = `${issuer.protocol} has no such content`;
     if (block.text === undefined) {
-      adjustments.dropped(block.name, reason);
+      adjustments.droppedUnmapped(block.name, reason);
       return [];
     }
     adjustments.changed(block.name, `sent as text: ${reason}`);
@@ -46,28 +48,31 @@ export const dropForeign: Middleware = (request, context) => {
     ];
   }
 
+  const providerExtensions = own(request.metadata.providerExtensions, "");
+  const restated = providerExtensions?.[issuer.protocol]?.find(({ restates }) => restates)?.restates;
   return {
     ...request,
+    generation: restated ? { ...request.generation, [restated]: undefined } : request.generation,
     instructions: request.instructions.map((block) => cleaned(block, "content.")),
     messages: request.messages.map((message) => ({
       ...cleaned(message, "messages."),
       content: message.content.flatMap(inMessage),
     })),
     tools: usableTools(request, context).map((tool) => cleaned(tool, "tools.")),
-    metadata: { ...request.metadata, providerExtensions: own(request.metadata.providerExtensions, "") },
+    metadata: { ...request.metadata, providerExtensions },
   };
 };
 
 function usableTools({ tools, toolChoice }: CanonicalRequest, { issuer, adjustments }: Context): Tool[] {
   const isForeign = (tool: Tool) => tool.type === "hosted" && tool.protocol !== issuer.protocol;
-  const usable = tools.filter((tool) => !isForeign(tool));
+  const callable = callableTools(tools, toolChoice);
+  // Without the only tools that it may call, a model would invent what they should have found.
+  if (callable[0] && callable.every(isForeign)) {
+    const { name } = callable[0];
+    throw unsupported(`The request depends on the hosted tool "${name}", which ${issuer.protocol} does not have.`);
+  }
   for (const { name } of tools.filter(isForeign)) {
-    // Without its one tool, a model would invent what the tool should have found.
-    const needed = usable.length === 0 && toolChoice?.type !== "none";
-    if (needed || (toolChoice?.type === "tool" && toolChoice.name === name)) {
-      throw unsupported(`The request depends on the hosted tool "${name}", which ${issuer.protocol} does not have.`);
-    }
     adjustments.dropped(`tools.${name}`, `${issuer.protocol} does not have this hosted tool`);
   }
-  return usable;
+  return tools.filter((tool) => !isForeign(tool));
 }

@@ -1,3 +1,4 @@
+import type { Adjustments } from "../../canonical/adjustments.ts";
 import { asString } from "../../canonical/json.ts";
 import type { FreeformTool, FunctionTool } from "../../canonical/tools.ts";
 import { type Middleware, mapBlocks, type ReplyStage } from "./middleware.ts";
@@ -7,7 +8,7 @@ import { qualifiedName } from "./tool-choice.ts";
 export const freeformTools: Middleware = (request, { rules, adjustments, onReply }) => {
   if (rules.richTools) return request;
   const freeform = request.tools.filter((tool) => tool.type === "freeform");
-  if (freeform.length > 0) onReply(unwrapInput(new Set(freeform.map(qualifiedName))));
+  if (freeform.length > 0) onReply(unwrapInput(new Set(freeform.map(qualifiedName)), adjustments));
   if (freeform.some((tool) => tool.grammar))
     adjustments.changed("tools", "a tool's grammar is described, not enforced");
 
@@ -27,7 +28,7 @@ function asFunction({ grammar, ...tool }: FreeformTool): FunctionTool {
 
 /** The text is inside a JSON string, so it is sent in one piece once the call is complete. */
 const unwrapInput =
-  (names: ReadonlySet<string>): ReplyStage =>
+  (names: ReadonlySet<string>, adjustments: Adjustments): ReplyStage =>
   (next) => {
     const wrapped = new Set<number>();
     return (event) => {
@@ -38,7 +39,9 @@ const unwrapInput =
       if (event.type === "ToolCallArgumentsDelta" && wrapped.has(event.index)) return;
       if (event.type !== "ToolCallEnd" || !wrapped.has(event.index)) return next(event);
       const { index, id } = event;
-      const text = asString(event.arguments?.input) ?? event.text;
+      const input = asString(event.arguments?.input);
+      if (input === undefined) adjustments.changed("reply.arguments", "a free-text tool got the model's raw arguments");
+      const text = input ?? event.text;
       if (text) next({ type: "ToolCallArgumentsDelta", index, id, text });
       return next({ type: "ToolCallEnd", index, id, text });
     };

@@ -44,10 +44,10 @@ function accepted(media: MediaBlock, { rules, issuer, adjustments }: Context): R
 }
 
 function fitResult(result: ToolResultBlock, moved: Block[], context: Context): ToolResultBlock {
-  const { rules, adjustments } = context;
+  const { rules, traits, adjustments } = context;
   const content = result.content.map((original) => {
     const block = isMedia(original) ? accepted(original, context) : original;
-    if (!isMedia(block) || rules.acceptsResultMedia(block)) return block;
+    if (!isMedia(block) || (traits.resultMedia && rules.acceptsResultMedia(block))) return block;
     adjustments.repaired("messages", "media in a tool result was moved to a user message");
     moved.push(textBlock(`From the result of ${result.name} (${result.callId}):`), block);
     return textBlock(`[The ${block.type} follows in the next message.]`);

@@ -40,15 +40,19 @@ export function mapBlocks(
 
 /** Joins neighbours of one role, for the roles that `joins` picks. */
 export function joinMessages(messages: readonly Message[], joins: (role: Message["role"]) => boolean): Message[] {
-  const joined: (Message & { content: Block[] })[] = [];
+  const runs: [Message, ...Message[]][] = [];
   for (const message of messages) {
-    const last = joined.at(-1);
-    if (last?.role !== message.role || !joins(message.role)) joined.push({ ...message, content: [...message.content] });
-    else {
-      for (const block of message.content) last.content.push(block);
-      if (message.extensions)
-        joined[joined.length - 1] = { ...last, extensions: { ...message.extensions, ...last.extensions } };
-    }
+    const run = runs.at(-1);
+    if (run?.[0].role === message.role && joins(message.role)) run.push(message);
+    else runs.push([message]);
   }
-  return joined;
+  return runs.map((run) => (run.length === 1 ? run[0] : joined(run[0].role, run)));
+}
+
+function joined(role: Message["role"], run: readonly Message[]): Message {
+  const entries = run.flatMap(({ extensions = {} }) => Object.entries(extensions));
+  // Only the target's own extensions are left by now.
+  const [[protocol] = []] = entries;
+  const extensions = protocol === undefined ? undefined : { [protocol]: entries.flatMap(([, fields]) => fields) };
+  return { role, content: run.flatMap(({ content }) => content), extensions };
 }

@@ -70,7 +70,8 @@ class OpenTurn {
     const call = this.#callFor(result);
     if (!call) {
       this.#adjustments.repaired("messages", "a tool result with no call was sent as user text");
-      return [textBlock(`Result of an earlier call of ${result.name ?? "a tool"}:`), ...result.content];
+      const heading = `${result.isError ? "Error from" : "Result of"} an earlier call of ${result.name ?? "a tool"}:`;
+      return [{ ...textBlock(heading), cache: result.cache }, ...result.content];
     }
     if (this.#others.length > 0) this.#adjustments.repaired("messages", "a tool result was moved up to its call");
     this.#results.set(call, result);

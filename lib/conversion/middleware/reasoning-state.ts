@@ -1,4 +1,11 @@
-import type { Block, Message, ReasoningBlock, ReasoningState, ToolCallBlock } from "../../canonical/content.ts";
+import {
+  type Block,
+  type Message,
+  type ReasoningBlock,
+  type ReasoningState,
+  type ToolCallBlock,
+  textBlock,
+} from "../../canonical/content.ts";
 import { type Capsule, type CarriedReasoning, isWrapper, returnsTo, unwrap } from "../capsule.ts";
 import { isStorageId } from "../minted-ids.ts";
 import type { Context, Middleware } from "./middleware.ts";
@@ -8,17 +15,16 @@ import { wrapOnCalls, wrapOnReasoning } from "./wrap-reasoning.ts";
 export const reasoningState: Middleware = (request, context) => {
   const onReasoning = context.client.client.stateCarrier === "reasoning";
   context.onReply(onReasoning ? wrapOnReasoning(context) : wrapOnCalls(context, request.traceId));
+  const unclaimed = new Map(context.storedState);
   const messages = request.messages
-    .map((message) => (message.role === "assistant" ? restoreTurn(message, context) : message))
+    .map((message) => (message.role === "assistant" ? restoreTurn(message, context, unclaimed) : message))
     .filter((message) => message.content.length > 0);
   return { ...request, messages };
 };
 
-function restoreTurn(message: Message, context: Context): Message {
-  const turn = new TurnRestorer(
-    context,
-    message.content.some((block) => block.type === "tool_call" && carriesCapsule(block)),
-  );
+function restoreTurn(message: Message, context: Context, unclaimed: Map<string, string>): Message {
+  const callsCarry = message.content.some((block) => block.type === "tool_call" && carriesCapsule(block));
+  const turn = new TurnRestorer(context, callsCarry, unclaimed);
   for (const block of message.content) turn.add(block);
   return { ...message, content: turn.blocks() };
 }
@@ -29,13 +35,16 @@ class TurnRestorer {
   readonly #context: Context;
   /** The calls bring the turn's reasoning along, so reasoning blocks only repeat its text. */
   readonly #callsCarry: boolean;
+  /** Stored state serves one call, or a history that repeats an id could multiply it without limit. */
+  readonly #unclaimed: Map<string, string>;
   readonly #done: Block[][] = [];
   #sinceLastCall: Block[] = [];
   #nextCallState: ReasoningState | undefined;
 
-  constructor(context: Context, callsCarry: boolean) {
+  constructor(context: Context, callsCarry: boolean, unclaimed: Map<string, string>) {
     this.#context = context;
     this.#callsCarry = callsCarry;
+    this.#unclaimed = unclaimed;
   }
 
   add(block: Block): void {
@@ -56,14 +65,16 @@ class TurnRestorer {
     }
     const capsule = this.#returning(unwrap(token ?? ""));
     this.#nextCallState = capsule?.call?.state;
-    for (const { state } of capsule?.reasoning ?? []) this.#sinceLastCall.push({ ...block, state });
+    const carried = capsule?.reasoning[0];
+    if (carried) this.#sinceLastCall.push({ ...block, state: carried.state });
   }
 
   #addCall(call: ToolCallBlock): void {
     let { id } = call;
     let state = call.state && !isWrapper(call.state.token) && this.#keepsUnwrapped() ? call.state : this.#nextCallState;
     if (carriesCapsule(call)) {
-      const opened = unwrap(this.#context.storedState.get(id) ?? call.state?.token ?? "");
+      const opened = unwrap(this.#unclaimed.get(id) ?? call.state?.token ?? "");
+      this.#unclaimed.delete(id);
       const capsule = this.#returning(opened);
       id = opened?.call?.id ?? id;
       state = capsule?.call?.state;
@@ -110,8 +121,8 @@ function interleave(blocks: readonly Block[], reasoning: readonly CarriedReasoni
         continue;
       }
       const [head, tail] = [block.text.slice(0, offset - written), block.text.slice(offset - written)];
-      const splits = /\S/.test(head) && /\S/.test(tail) && head.isWellFormed();
-      result.push(splits ? { type: "text", text: head } : block);
+      const splits = tail !== "" && head.isWellFormed();
+      result.push(splits ? textBlock(head) : block);
       if (splits) waiting.push({ ...block, text: tail });
       written += head.length;
     }

@@ -1,30 +1,22 @@
-import type { Block, Message } from "../../canonical/content.ts";
-import { joinMessages, type Middleware } from "./middleware.ts";
+import type { Block } from "../../canonical/content.ts";
+import { joinMessages, type Middleware, mapBlocks } from "./middleware.ts";
 
-const hasSubstance = (block: Block) => block.type !== "text" || /\S/.test(block.text);
+const isBlank = (block: Block) => block.type === "text" && !/\S/.test(block.text);
 
-/** Removes blank text, and makes each of the assistant's turns one message. */
-export const tidyTurns: Middleware = (request) => ({
-  ...request,
-  instructions: request.instructions.filter(hasSubstance),
-  messages: joinMessages(request.messages.flatMap(byOwner), (role) => role === "assistant"),
-});
-
-/** Splits a message where it holds blocks that only another role can have. */
-function byOwner(message: Message): Message[] {
-  const runs: (Message & { content: Block[] })[] = [];
-  for (const block of message.content) {
-    if (!hasSubstance(block)) continue;
-    const role = ownerOf(block) ?? message.role;
-    const tidy = block.type === "tool_result" ? { ...block, content: block.content.filter(hasSubstance) } : block;
-    const run = runs.at(-1);
-    if (run?.role === role) run.content.push(tidy);
-    else runs.push({ ...message, role, content: [tidy] });
+/** Makes each of the assistant's turns one message. A message that says nothing does not divide a turn. */
+export const joinTurns: Middleware = (request, { adjustments }) => {
+  const messages = request.messages.filter(({ content }) => !content.every(isBlank));
+  const losesMark = (block: Block) => block.cache && isBlank(block);
+  const blocks = [...request.instructions, ...request.messages.flatMap(({ content }) => content)];
+  if (blocks.some((block) => losesMark(block) || (block.type === "tool_result" && block.content.some(losesMark)))) {
+    adjustments.dropped("cache", "a mark stood on blank text, which providers refuse");
   }
-  return runs;
-}
+  return { ...request, messages: joinMessages(messages, (role) => role === "assistant") };
+};
 
-function ownerOf({ type }: Block): Message["role"] | undefined {
-  if (type === "tool_result") return "user";
-  return type === "tool_call" || type === "reasoning" ? "assistant" : undefined;
-}
+/** It waits until reasoning is back in its place, which is counted in characters, blank ones included. */
+export const dropBlankText: Middleware = (request) =>
+  mapBlocks({ ...request, instructions: request.instructions.filter((block) => !isBlank(block)) }, (block) => {
+    if (block.type === "tool_result") return { ...block, content: block.content.filter((part) => !isBlank(part)) };
+    return isBlank(block) ? [] : block;
+  });

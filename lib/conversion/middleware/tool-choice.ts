@@ -1,5 +1,5 @@
 import { invalid } from "../../canonical/errors.ts";
-import { forcesTool, type Tool, type ToolName } from "../../canonical/tools.ts";
+import { forcesTool, type Tool, type ToolChoice, type ToolName } from "../../canonical/tools.ts";
 import type { Middleware } from "./middleware.ts";
 
 export const qualifiedName = ({ name, namespace }: ToolName) => JSON.stringify([namespace ?? "", name]);
@@ -36,6 +36,13 @@ export const fitToolChoice: Middleware = (request, { rules, adjustments }) => {
   const generation = tools.length > 0 ? request.generation : { ...request.generation, parallelToolCalls: undefined };
   return { ...request, tools, toolChoice, generation };
 };
+
+/** The tools that the choice lets the model call. */
+export function callableTools(tools: readonly Tool[], choice: ToolChoice = { type: "auto" }): readonly Tool[] {
+  if (choice.type === "none") return [];
+  const names = choice.type === "tool" ? [choice] : choice.allowed;
+  return names ? named(tools, names) : tools;
+}
 
 /** A name without a namespace matches in any namespace, but its own comes first. */
 function named(tools: readonly Tool[], names: readonly ToolName[]): Tool[] {

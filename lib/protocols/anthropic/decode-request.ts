@@ -27,7 +27,7 @@ const SERVER_FEATURES = {
 
 export function decodeRequest(body: JsonObject): DecodedRequest {
   const request = check(Request, body);
-  const { model: _model, stream: _stream, system, messages, tools, metadata, ...settings } = request;
+  const { model: _model, stream, system, messages, tools, metadata, ...settings } = request;
   const { user_id, ...otherMetadata } = metadata ?? {};
   const capabilitiesRequired = serverFeatures(request);
   const declared = new DeclaredTools(tools ?? []);
@@ -45,7 +45,9 @@ export function decodeRequest(body: JsonObject): DecodedRequest {
     capabilitiesRequired,
     metadata: { userId: user_id ?? undefined, cache, providerExtensions: extensions },
   };
-  return { prompt, encodeResponse, createStreamEncoder: (context) => createStreamEncoder(context, declared.eager()) };
+  // The SDKs complete broken JSON as it streams in, so an app would run such a call unless it checks for itself.
+  const checked = stream ? declared.eager() : undefined;
+  return { prompt, needsObjectArguments: (tool) => !checked?.has(tool), encodeResponse, createStreamEncoder };
 }
 
 function serverFeatures(request: WireRequest): Capability[] {

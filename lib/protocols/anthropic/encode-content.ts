@@ -73,6 +73,6 @@ function encodeReasoning({ text, state }: ReasoningBlock, { traits, adjustments 
   // Some other vendors' models sign nothing, and yet want their thinking back.
   if (state?.token || traits.reasoningReplay)
     return { type: "thinking", thinking: text, signature: state?.token ?? "" };
-  adjustments.dropped("messages", "the provider refuses reasoning that it has not signed");
+  adjustments.dropped("messages.reasoning", "the provider refuses reasoning that it has not signed");
   return undefined;
 }

@@ -1,16 +1,16 @@
 import type { Adjustments } from "../../canonical/adjustments.ts";
-import type { Message } from "../../canonical/content.ts";
+import { isMedia, type Message } from "../../canonical/content.ts";
 import { unsupported } from "../../canonical/errors.ts";
 import { asObject, type JsonObject } from "../../canonical/json.ts";
 import type { CanonicalRequest, Generation, OutputFormat } from "../../canonical/request.ts";
 import type { EncodeContext } from "../protocol.ts";
 import { claudeThinking } from "../wire/claude-thinking.ts";
+import { described } from "../wire/described-schema.ts";
 import { restored } from "../wire/leftovers.ts";
 import { encodeCacheable } from "./cache-control.ts";
 import { encodeBlocks } from "./encode-content.ts";
 import { encodeTool } from "./encode-tools.ts";
 import { ANTHROPIC } from "./name.ts";
-import { described, strictSchema } from "./strict-schema.ts";
 import { thinks, withoutThinkingEdits } from "./thinking.ts";
 import { writeToolChoice } from "./tool-choice.ts";
 
@@ -24,19 +24,19 @@ export function encodeRequest(request: CanonicalRequest, context: EncodeContext)
   const { adjustments } = context;
   const { maxOutputTokens, reasoning } = withOutputCap(generation, context);
   const { thinking, effort } = claudeThinking(reasoning);
-  const format = encodeFormat(generation.outputFormat, adjustments);
+  const format = encodeFormat(generation.outputFormat);
   const body = {
     model: request.resolvedModel,
     max_tokens: maxOutputTokens,
     stream: request.stream || undefined,
     system: instructions.length > 0 ? encodeBlocks(instructions, context) : undefined,
-    tools: tools.length > 0 ? tools.map((tool) => encodeTool(tool, context)) : undefined,
+    tools: tools.length > 0 ? tools.map(encodeTool) : undefined,
     tool_choice: writeToolChoice(request.toolChoice, generation.parallelToolCalls),
     messages: encodeMessages(request.messages, context),
     temperature: generation.temperature,
     top_p: generation.topP,
     top_k: generation.topK,
-    stop_sequences: encodeStop(generation.stop ?? [], adjustments),
+    stop_sequences: generation.stop,
     thinking,
     output_config: effort || format ? { effort, format } : undefined,
     metadata: encodeUser(metadata.userId, adjustments),
@@ -56,33 +56,19 @@ function withOutputCap(generation: Generation, { traits, adjustments }: EncodeCo
 }
 
 function encodeMessages(messages: readonly Message[], context: EncodeContext): JsonObject[] {
-  return messages.flatMap((message, index) => {
-    const isPrefill = message.role === "assistant" && index === messages.length - 1;
-    const content = encodeBlocks(isPrefill ? trimmed(message, context.adjustments) : message.content, context);
+  return messages.flatMap(({ role, content: blocks, extensions }) => {
+    if (role === "assistant" && blocks.some(isMedia)) {
+      throw unsupported("The Messages API takes no media in an assistant's message.");
+    }
+    const content = encodeBlocks(blocks, context);
     // A turn of nothing but unsigned reasoning is empty now. The API joins its neighbours.
-    return content.length > 0 ? [restored(ANTHROPIC, { role: message.role, content }, message.extensions)] : [];
+    return content.length > 0 ? [restored(ANTHROPIC, { role, content }, extensions)] : [];
   });
 }
 
-function trimmed({ content }: Message, adjustments: Adjustments): Message["content"] {
-  const last = content.at(-1);
-  if (last?.type !== "text" || last.text === last.text.trimEnd()) return content;
-  adjustments.changed("messages", "the provider refuses a prefill that ends in whitespace");
-  return content.with(-1, { ...last, text: last.text.trimEnd() });
-}
-
-function encodeStop(stop: readonly string[], adjustments: Adjustments): readonly string[] | undefined {
-  const legal = stop.filter((sequence) => sequence.trim() !== "");
-  if (legal.length < stop.length) adjustments.dropped("stop", "the provider refuses a stop sequence of whitespace");
-  return legal.length > 0 ? legal : undefined;
-}
-
-function encodeFormat(format: OutputFormat | undefined, adjustments: Adjustments): JsonObject | undefined {
+function encodeFormat(format: OutputFormat | undefined): JsonObject | undefined {
   if (format?.type !== "json_schema") return undefined;
-  const { schema, loosened, hasMap } = strictSchema(format.schema);
-  if (hasMap) throw unsupported("The provider needs each object in an output schema to name its properties.");
-  if (loosened) adjustments.changed("outputFormat", "some constraints are described, not enforced");
-  return { type: "json_schema", schema: described(schema, format.description) };
+  return { type: "json_schema", schema: described(format.schema, format.description) };
 }
 
 function encodeUser(userId: string | undefined, adjustments: Adjustments): JsonObject | undefined {

@@ -1,4 +1,3 @@
-import { GatewayError } from "../../canonical/errors.ts";
 import type { Finish, StreamEvent } from "../../canonical/events.ts";
 import type { ResponseBlock } from "../../canonical/response.ts";
 import type { Usage } from "../../canonical/usage.ts";
@@ -9,9 +8,8 @@ import { encodeBlock, encodeStop, messageHead } from "./encode-reply.ts";
 import { encodeStreamError } from "./errors.ts";
 import { encodeUsage } from "./usage.ts";
 
-/** `eagerTools` names the tools whose callers check arguments themselves. */
-export function createStreamEncoder({ model }: ReplyContext, eagerTools: ReadonlySet<string>) {
-  const encoder = new StreamEncoder(model, eagerTools);
+export function createStreamEncoder({ model }: ReplyContext) {
+  const encoder = new StreamEncoder(model);
   let output = "";
   const accept = oneBlockAtATime((event) => {
     output += encoder.encode(event);
@@ -25,19 +23,16 @@ export function createStreamEncoder({ model }: ReplyContext, eagerTools: Readonl
 
 class StreamEncoder {
   readonly #model: string;
-  readonly #eagerTools: ReadonlySet<string>;
   /** The position of the last block that was started. */
   #position = -1;
   #open: ResponseBlock | undefined;
   #signature: string | undefined;
   #refused = false;
-  #malformedCall = false;
   #finish: Finish = { reason: "other" };
   #usage: Usage | undefined;
 
-  constructor(model: string, eagerTools: ReadonlySet<string>) {
+  constructor(model: string) {
     this.#model = model;
-    this.#eagerTools = eagerTools;
   }
 
   encode(event: StreamEvent): string {
@@ -56,7 +51,6 @@ class StreamEncoder {
       case "ToolCallStart":
         return this.#startBlock({ type: "tool_call", id: event.id, name: event.name, arguments: "" });
       case "ToolCallEnd":
-        this.#malformedCall ||= !event.arguments && !this.#isEager();
         return this.#stopBlock();
       case "Metadata":
         if (event.state && this.#open?.type === "reasoning") this.#signature = event.state.token;
@@ -76,10 +70,6 @@ class StreamEncoder {
     }
   }
 
-  #isEager(): boolean {
-    return this.#open?.type === "tool_call" && this.#eagerTools.has(this.#open.name);
-  }
-
   #startMessage(id: string): string {
     const unfinished = { content: [], stop_reason: null, stop_sequence: null, stop_details: null };
     const message = { ...messageHead(id, this.#model), ...unfinished, usage: { input_tokens: 0, output_tokens: 0 } };
@@ -87,11 +77,6 @@ class StreamEncoder {
   }
 
   #stopMessage(): string {
-    // The SDKs complete broken JSON as they parse it, so after `tool_use` an app would run the call as if it were whole.
-    if (this.#malformedCall && this.#finish.reason === "tool_calls") {
-      const problem = "The model called a tool with arguments that are not a JSON object.";
-      return encodeStreamError(new GatewayError("upstream_failed", problem));
-    }
     const delta = encodeStop(this.#finish, this.#refused);
     return (
       sseNamed({ type: "message_delta", delta, usage: encodeUsage(this.#usage) }) + sseNamed({ type: "message_stop" })

@@ -51,6 +51,7 @@ const RULES: UpstreamRules = {
   systemMessages: false,
   alternatingRoles: true,
   cacheMarks: true,
+  claudeRefusals: true,
 };
 
 const PING = sseNamed({ type: "ping" });
@@ -67,6 +68,7 @@ export const anthropic: ClientProtocol = {
     encodeStreamError,
     keepAlive: (opened) => (opened ? PING : SSE_COMMENT),
     stateCarrier: "reasoning",
+    marksCache: true,
   },
   upstream: {
     rules: RULES,

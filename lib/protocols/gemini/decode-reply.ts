@@ -89,9 +89,8 @@ class ChunkReader {
         unsupported("The model answered with an image, audio or a file, which only a Gemini client can take."),
       );
     } else {
+      // Gemini does not ask for a signature on text back. Carrying it would put empty reasoning after each answer.
       reply.text(asString(text));
-      // Gemini does not insist on this one, and carrying it would put an empty reasoning block after each answer.
-      if (token) reply.extensions(leftovers(GEMINI, { thoughtSignature }));
     }
     reply.extensions(leftovers(GEMINI, rest));
   }

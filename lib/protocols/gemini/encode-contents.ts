@@ -4,12 +4,12 @@ import type { EncodeContext } from "../protocol.ts";
 import { restored } from "../wire/leftovers.ts";
 import { mediaPart } from "./media.ts";
 import { GEMINI } from "./name.ts";
-import { isGemini3OrLater, PLACEHOLDER_SIGNATURE, reportPlaceholder } from "./signatures.ts";
+import { PLACEHOLDER_SIGNATURE, reportPlaceholder } from "./signatures.ts";
 
 export function encodeContents(messages: readonly Message[], context: EncodeContext): JsonObject[] {
   return messages.flatMap(({ role, content, extensions }) => {
     const isModel = role === "assistant";
-    const turns = isModel ? [modelTurn(content, context)] : userTurns(content, context);
+    const turns = isModel ? [modelTurn(content, context)] : userTurns(content);
     return turns
       .filter((blocks) => blocks.length > 0)
       .map((blocks) => ({ role: isModel ? "model" : "user", parts: blocks.map((block) => encodePart(block, context)) }))
@@ -23,24 +23,15 @@ function modelTurn(content: readonly Block[], { traits, adjustments }: EncodeCon
   const call = blocks.find((block) => block.type === "tool_call");
   if (!call || call.state?.token) return blocks;
   // Earlier models leave calls unsigned themselves, so nothing is missing there.
-  if (isGemini3OrLater(traits)) reportPlaceholder(adjustments);
+  if (traits.signedCalls) reportPlaceholder(adjustments);
   return blocks.with(blocks.indexOf(call), { ...call, state: { token: PLACEHOLDER_SIGNATURE } });
 }
 
 /** Function responses get a turn to themselves: Gemini miscounts them beside any other part. */
-function userTurns(content: readonly Block[], { traits, adjustments }: EncodeContext): Block[][] {
-  const results = content.filter((block) => block.type === "tool_result");
-  const others = content.filter((block) => block.type !== "tool_result");
-  const attachments = isGemini3OrLater(traits) ? [] : results.flatMap(attachmentsOf);
-  if (attachments.length === 0) return [results, others];
-  adjustments.repaired("messages", "media moved out of a tool result, where this model takes none");
-  return [
-    results.map((result) => ({ ...result, content: result.content.filter(({ type }) => type === "text") })),
-    [...attachments, ...others],
-  ];
-}
-
-const attachmentsOf = (result: ToolResultBlock) => result.content.filter(({ type }) => type !== "text");
+const userTurns = (content: readonly Block[]) => [
+  content.filter((block) => block.type === "tool_result"),
+  content.filter((block) => block.type !== "tool_result"),
+];
 
 export function encodePart(block: Block, context: EncodeContext): JsonObject {
   return restored(GEMINI, partOf(block, context), block.extensions);
@@ -71,7 +62,7 @@ function partOf(block: Block, context: EncodeContext): JsonObject {
 }
 
 function functionResponse(result: ToolResultBlock, context: EncodeContext): JsonObject {
-  const parts = attachmentsOf(result).map((block) => encodePart(block, context));
+  const parts = result.content.filter(({ type }) => type !== "text").map((block) => encodePart(block, context));
   return {
     id: result.callId,
     name: result.name,

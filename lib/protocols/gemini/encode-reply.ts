@@ -17,17 +17,15 @@ export interface ReplyOptions {
 interface Ending {
   readonly finish: Finish;
   readonly usage?: Usage;
-  /** Whether a call was left out because its arguments are not an object, which `args` has to be. */
-  readonly malformedCall: boolean;
 }
 
 export function encodeResponse(response: CanonicalResponse, { model, includeThoughts }: ReplyOptions): JsonObject {
   const shown = response.content.filter((block) => block.type !== "reasoning" || (includeThoughts && block.text));
   const parts = shown.map(encodeBlock).filter((part) => part !== undefined);
-  const ending = { finish: response.finish, usage: response.usage, malformedCall: parts.length < shown.length };
-  return lastChunk(parts, ending, model, response.id);
+  return lastChunk(parts, response, model, response.id);
 }
 
+/** A call that the token limit cut off is left out, since `args` has to be an object. */
 function encodeBlock(block: ResponseBlock): JsonObject | undefined {
   if (block.type === "reasoning") return { text: block.text, thought: true };
   if (block.type !== "tool_call") return { text: block.text };
@@ -40,11 +38,9 @@ function callPart({ id, name }: { id: string; name: string }, args: JsonObject, 
 }
 
 function lastChunk(parts: JsonObject[], ending: Ending, modelVersion: string, responseId: string): JsonObject {
-  const { finish, usage, malformedCall } = ending;
-  const cutOff = finish.reason === "length" || finish.reason === "content_filter";
-  const finishReason = malformedCall && !cutOff ? "MALFORMED_FUNCTION_CALL" : FINISH_NAMES[finish.reason];
+  const { finish, usage } = ending;
   return {
-    candidates: [{ content: { role: "model", parts }, finishReason, index: 0 }],
+    candidates: [{ content: { role: "model", parts }, finishReason: FINISH_NAMES[finish.reason], index: 0 }],
     usageMetadata: usage && encodeUsage(usage),
     modelVersion,
     responseId,
@@ -75,7 +71,6 @@ class ChunkEncoder {
   #token: string | undefined;
   #finish: Finish = { reason: "other" };
   #usage: Usage | undefined;
-  #malformedCall = false;
 
   constructor(options: ReplyOptions) {
     this.#options = options;
@@ -109,7 +104,7 @@ class ChunkEncoder {
         this.#finish = event;
         return "";
       case "MessageEnd": {
-        const ending = { finish: this.#finish, usage: this.#usage, malformedCall: this.#malformedCall };
+        const ending = { finish: this.#finish, usage: this.#usage };
         return sseData(lastChunk([{ text: "" }], ending, this.#options.model, this.#id));
       }
       case "Error":
@@ -122,9 +117,7 @@ class ChunkEncoder {
   }
 
   #endCall(args: JsonObject | undefined): string {
-    if (this.#call && args) return this.#chunk(JSON.stringify(callPart(this.#call, args, this.#token)));
-    this.#malformedCall = true;
-    return "";
+    return this.#call && args ? this.#chunk(JSON.stringify(callPart(this.#call, args, this.#token))) : "";
   }
 
   #chunk(part: string): string {

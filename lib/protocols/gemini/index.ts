@@ -81,6 +81,7 @@ function decodeRequest(body: JsonObject): DecodedRequest {
   const includeThoughts = prompt.generation.reasoning?.visible === true;
   return {
     prompt,
+    needsObjectArguments: () => true,
     encodeResponse: (response, { model }) => encodeResponse(response, { model, includeThoughts }),
     createStreamEncoder: ({ model }) => createStreamEncoder({ model, includeThoughts }),
   };

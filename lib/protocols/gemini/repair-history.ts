@@ -1,12 +1,11 @@
 import { asString, type JsonObject } from "../../canonical/json.ts";
 import type { Edits, RepairContext } from "../passthrough.ts";
 import { field, listOf, withFields } from "./proto-json.ts";
-import { isGemini3OrLater, PLACEHOLDER_SIGNATURE, reportPlaceholder, tokenOf } from "./signatures.ts";
+import { PLACEHOLDER_SIGNATURE, reportPlaceholder, tokenOf } from "./signatures.ts";
 
 /** Takes out what another provider left in the history, and signs the calls that Gemini would refuse unsigned. */
 export function repairHistory(body: JsonObject, context: RepairContext): Edits {
   if (!context.history) return {};
-  const demandsSignatures = isGemini3OrLater(context.traits);
   let changed = false;
   // A step can span several contents, if the client kept one for each chunk.
   let stepHasCall = false;
@@ -17,7 +16,7 @@ export function repairHistory(body: JsonObject, context: RepairContext): Edits {
     const repaired = parts.map((part) => {
       const opensStep = !stepHasCall && field(part, "functionCall") !== undefined;
       stepHasCall ||= opensStep;
-      return withCallId(withLegalSignature(part, opensStep && demandsSignatures, context), context);
+      return withCallId(withLegalSignature(part, opensStep && context.traits.signedCalls, context), context);
     });
     if (repaired.every((part, index) => part === parts[index])) return [content];
     changed = true;

@@ -1,5 +1,4 @@
 import type { Adjustments } from "../../canonical/adjustments.ts";
-import type { ModelTraits } from "../../canonical/model-traits.ts";
 import { standardBase64 } from "./proto-json.ts";
 
 /** Google's stand-in for the signature of a call that Gemini did not make. */
@@ -23,6 +22,3 @@ export function tokenOf(signature: unknown): string | undefined {
 export function reportPlaceholder(adjustments: Adjustments): void {
   adjustments.repaired("thoughtSignature", "a function call that Gemini has not signed got Google's placeholder");
 }
-
-/** Thinking levels came with Gemini 3, as did the demand for signatures and media inside function responses. */
-export const isGemini3OrLater = (traits: ModelTraits) => traits.reasoningControls.includes("effort");

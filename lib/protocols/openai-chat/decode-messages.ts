@@ -10,8 +10,9 @@ import {
 import { asObject, type JsonObject } from "../../canonical/json.ts";
 import type { Capability, Prompt } from "../../canonical/request.ts";
 import { leftovers } from "../wire/leftovers.ts";
+import { cacheMark } from "./cache-control.ts";
 import { argumentsText } from "./call-fragments.ts";
-import { cacheMark, decodeContent } from "./decode-parts.ts";
+import { decodeContent } from "./decode-parts.ts";
 import { NAME } from "./name.ts";
 import { googleSignature, ReasoningTrail } from "./reasoning.ts";
 import type { AssistantMessage, CacheControl, ChatMessage, ResultMessage, ToolCall } from "./request-schema.ts";

@@ -1,31 +1,19 @@
-import { type CacheMark, type MediaBlock, type ResultBlock, textBlock } from "../../canonical/content.ts";
+import { type MediaBlock, type ResultBlock, textBlock } from "../../canonical/content.ts";
 import { invalid } from "../../canonical/errors.ts";
 import type { JsonObject } from "../../canonical/json.ts";
 import type { Capability } from "../../canonical/request.ts";
 import { leftovers } from "../wire/leftovers.ts";
 import { type MediaData, mediaKind, readMediaUrl } from "../wire/media.ts";
 import { check } from "../wire/shape.ts";
+import { cacheMark } from "./cache-control.ts";
 import { NAME } from "./name.ts";
-import {
-  AudioPart,
-  type CacheControl,
-  FilePart,
-  ImagePart,
-  RefusalPart,
-  TextPart,
-  type Typed,
-} from "./request-schema.ts";
+import { AudioPart, FilePart, ImagePart, RefusalPart, TextPart, type Typed } from "./request-schema.ts";
 
 /** Vendors' own parts, such as `video_url`, without which the question is another one. */
 const MEDIA_PART = /image|audio|video|file|document/;
 
 /** `%PDF-`, as far as base64 spells it the same whatever follows. */
 const PDF_OPENING = "JVBERi";
-
-export function cacheMark(control: CacheControl): CacheMark | undefined {
-  if (!control) return undefined;
-  return control.ttl ? { ttl: control.ttl } : {};
-}
 
 /** Adds to `required` for each part that only a Chat provider can read. */
 export function decodeContent(

@@ -1,14 +1,15 @@
 import type { FieldNames } from "../../canonical/adjustments.ts";
 import { asObject, isObject, type JsonObject } from "../../canonical/json.ts";
-import type { Capability, Effort, Generation, OutputFormat, Prompt, Reasoning } from "../../canonical/request.ts";
+import type { Capability, Generation, OutputFormat, Prompt } from "../../canonical/request.ts";
 import type { ToolChoice } from "../../canonical/tools.ts";
 import type { DecodedRequest } from "../protocol.ts";
 import { leftovers } from "../wire/leftovers.ts";
 import { check } from "../wire/shape.ts";
+import { cacheMark } from "./cache-control.ts";
 import { decodeMessages } from "./decode-messages.ts";
-import { cacheMark } from "./decode-parts.ts";
 import { createStreamEncoder, encodeResponse } from "./encode-reply.ts";
 import { NAME } from "./name.ts";
+import { isReasoningObject, readReasoning, reasoningExtensions } from "./reasoning-options.ts";
 import { ChatRequest } from "./request-schema.ts";
 import { decodeToolChoice, decodeTools } from "./tools.ts";
 
@@ -80,7 +81,7 @@ function generationOf(request: ChatRequest, legacy: boolean): Generation {
     // A legacy reply has room for one call.
     parallelToolCalls: legacy ? false : (request.parallel_tool_calls ?? undefined),
     verbosity: request.verbosity ?? undefined,
-    reasoning: request.reasoning_effort ? decodeEffort(request.reasoning_effort) : undefined,
+    reasoning: readReasoning(request),
     outputFormat: outputFormatOf(request),
   };
 }
@@ -90,10 +91,6 @@ export function outputCapOf({ max_tokens, max_completion_tokens }: JsonObject): 
   const caps = [max_tokens, max_completion_tokens].filter((cap) => typeof cap === "number");
   return caps.length > 0 ? Math.min(...caps) : undefined;
 }
-
-/** Chat cannot ask to see reasoning, so whoever asks for reasoning gets to see it. */
-export const decodeEffort = (effort: Effort | "none"): Reasoning =>
-  effort === "none" ? { enabled: false } : { enabled: true, effort, visible: true };
 
 function outputFormatOf({ response_format: format }: ChatRequest): OutputFormat | undefined {
   if (format?.type !== "json_schema") return format?.type === "json_object" ? { type: "json" } : undefined;
@@ -108,7 +105,9 @@ function outputFormatOf({ response_format: format }: ChatRequest): OutputFormat 
 }
 
 function extensionsOf(request: ChatRequest) {
-  const rest = Object.entries(request).filter(([key, value]) => !MAPPED.has(key) && !asksNothing(key, value));
+  const rest = Object.entries(request).filter(
+    ([key, value]) => !MAPPED.has(key) && !asksNothing(key, value) && !isReasoningObject(key, value),
+  );
   if (request.user && request.user !== request.safety_identifier) {
     rest.push(["safety_identifier", request.safety_identifier]);
   }
@@ -116,12 +115,14 @@ function extensionsOf(request: ChatRequest) {
   const { type, json_schema, ...format } = asObject(request.response_format);
   const { name, description, schema, strict, ...schemaRest } = asObject(json_schema);
   const { type: _, function: forced, custom, allowed_tools, ...choice } = asObject(request.tool_choice);
-  return leftovers(NAME, Object.fromEntries(rest), {
+  const unmapped = leftovers(NAME, Object.fromEntries(rest), {
     stream_options: { ...streaming, include_obfuscation: include_obfuscation || undefined },
     response_format: format,
     "response_format.json_schema": schemaRest,
     tool_choice: choice,
   });
+  const fields = [...(unmapped?.[NAME] ?? []), ...reasoningExtensions(request)];
+  return fields.length > 0 ? { [NAME]: fields } : undefined;
 }
 
 const asksNothing = (key: string, value: unknown) =>
@@ -129,6 +130,7 @@ const asksNothing = (key: string, value: unknown) =>
 
 export function fieldNames(body: JsonObject): FieldNames {
   const legacy = body.functions && !body.tools;
+  const reasoning = ["thinking", "reasoning"].find((field) => isObject(body[field])) ?? "reasoning_effort";
   return {
     maxOutputTokens: body.max_tokens && !body.max_completion_tokens ? "max_tokens" : "max_completion_tokens",
     temperature: "temperature",
@@ -140,9 +142,9 @@ export function fieldNames(body: JsonObject): FieldNames {
     frequencyPenalty: "frequency_penalty",
     parallelToolCalls: legacy ? "functions" : "parallel_tool_calls",
     verbosity: "verbosity",
-    reasoning: "reasoning_effort",
-    effort: "reasoning_effort",
-    budgetTokens: "reasoning_effort",
+    reasoning,
+    effort: body.reasoning_effort ? "reasoning_effort" : reasoning,
+    budgetTokens: reasoning,
     outputFormat: "response_format",
     toolChoice: legacy ? "function_call" : "tool_choice",
     tools: legacy ? "functions" : "tools",

@@ -9,7 +9,6 @@ import {
   type TextBlock,
   type ToolCallBlock,
   type ToolResultBlock,
-  textOf,
 } from "../../canonical/content.ts";
 import { unsupported } from "../../canonical/errors.ts";
 import { asObject, type JsonObject, parseObject } from "../../canonical/json.ts";
@@ -17,6 +16,7 @@ import type { CanonicalRequest } from "../../canonical/request.ts";
 import type { EncodeContext } from "../protocol.ts";
 import { restored } from "../wire/leftovers.ts";
 import { mediaUrl } from "../wire/media.ts";
+import { cacheControl } from "./cache-control.ts";
 import { NAME } from "./name.ts";
 import { replayOf, SIGNATURE_PLACEHOLDER, withGoogleSignature, withReasoningField } from "./reasoning.ts";
 
@@ -28,9 +28,6 @@ const AUDIO_FORMATS = new Map<string | undefined, "wav" | "mp3">([
   ["audio/mp3", "mp3"],
 ]);
 
-/** From its third generation on, Gemini refuses a turn whose first call has no signature. */
-const DEMANDS_SIGNED_CALLS = /(^|\/)gemini-(?![12]\.)/;
-
 export function acceptsMedia({ type, source, mediaType }: MediaBlock): boolean {
   if (source.type === "url") return type === "image" && /^https?:/i.test(source.url);
   return type === "image" || AUDIO_FORMATS.has(mediaType) || mediaType === "application/pdf";
@@ -38,38 +35,37 @@ export function acceptsMedia({ type, source, mediaType }: MediaBlock): boolean {
 
 export function encodeMessages(request: CanonicalRequest, context: EncodeContext): JsonObject[] {
   const turns = request.messages.flatMap((message) =>
-    message.role === "assistant"
-      ? [encodeAssistant(message, request, context)]
-      : encodeInput(message, context.adjustments),
+    message.role === "assistant" ? [encodeAssistant(message, request, context)] : encodeInput(message, context),
   );
-  return request.instructions.length > 0 ? [encodeInstructions(request.instructions), ...turns] : turns;
+  return request.instructions.length > 0 ? [encodeInstructions(request.instructions, context), ...turns] : turns;
 }
 
 /** One message, since many chat templates take no more. */
-function encodeInstructions(blocks: readonly TextBlock[]): JsonObject {
-  const decoded = blocks.map(({ text, extensions }) => restored<JsonObject>(NAME, { type: "text", text }, extensions));
+function encodeInstructions(blocks: readonly TextBlock[], context: EncodeContext): JsonObject {
+  const decoded = blocks.map((block) => encodePart(block, context.adjustments));
   const parts = decoded.map(({ message: _, ...part }) => part);
   const own = decoded.flatMap(({ message }) => Object.entries(asObject(message)));
-  const plain = parts.every((part) => Object.keys(part).length === 2);
-  return { ...Object.fromEntries(own), role: "system", content: plain ? textOf(blocks, "\n\n") : parts };
+  return { ...Object.fromEntries(own), role: "system", content: simplest(parts, context) };
 }
 
 const isPart = (block: Block) => block.type === "text" || block.type === "native" || isMedia(block);
 
-function encodeInput({ role, content, extensions }: Message, adjustments: Adjustments): JsonObject[] {
+function encodeInput({ role, content, extensions }: Message, context: EncodeContext): JsonObject[] {
   const results = content.filter((block) => block.type === "tool_result");
   const parts = content.filter(isPart);
-  const messages = results.map((result) => encodeResult(result, adjustments));
-  if (parts.length > 0) messages.push(restored(NAME, { role, content: encodeContent(parts, adjustments) }, extensions));
+  const messages = results.map((result) => encodeResult(result, context));
+  if (parts.length > 0) messages.push(restored(NAME, { role, content: encodeContent(parts, context) }, extensions));
   return messages;
 }
 
-function encodeResult({ callId, content, extensions }: ToolResultBlock, adjustments: Adjustments): JsonObject {
-  const message = { role: "tool", tool_call_id: callId, content: encodeContent(content, adjustments) };
-  return restored(NAME, message, extensions);
+function encodeResult({ callId, content, cache, extensions }: ToolResultBlock, context: EncodeContext): JsonObject {
+  const last = content.at(-1);
+  const parts = last && cache ? content.with(-1, { ...last, cache }) : content;
+  return restored(NAME, { role: "tool", tool_call_id: callId, content: encodeContent(parts, context) }, extensions);
 }
 
-function encodeAssistant(message: Message, request: CanonicalRequest, { traits, adjustments }: EncodeContext) {
+function encodeAssistant(message: Message, request: CanonicalRequest, context: EncodeContext) {
+  const { traits, adjustments } = context;
   const parts = message.content.filter(isPart);
   if (parts.some(isMedia)) throw unsupported("Chat providers take no media in an assistant's message.");
   const reasoning = message.content.filter((block) => block.type === "reasoning");
@@ -78,11 +74,11 @@ function encodeAssistant(message: Message, request: CanonicalRequest, { traits, 
   const content =
     replay.parts.length > 0
       ? [...replay.parts, ...parts.map((part) => encodePart(part, adjustments))]
-      : encodeContent(parts, adjustments);
+      : encodeContent(parts, context);
 
   const [first] = calls;
   const signed = first?.state?.token || reasoning.some(({ state }) => state?.token);
-  if (first && !signed && DEMANDS_SIGNED_CALLS.test(request.resolvedModel)) {
+  if (first && !signed && traits.signedCalls) {
     calls[0] = { ...first, state: { token: SIGNATURE_PLACEHOLDER } };
     adjustments.repaired("messages", "a call without a signature was given Google's placeholder");
   }
@@ -110,15 +106,26 @@ function encodeCall({ id, name, arguments: text, state, extensions }: ToolCallBl
   return restored(NAME, call, extensions);
 }
 
-/** Text alone goes as a string, the one form that every vendor takes. */
-function encodeContent(blocks: readonly ResultBlock[], adjustments: Adjustments): string | object[] {
-  const plain = blocks.every((block) => block.type === "text" && !block.extensions?.[NAME]);
-  return plain ? textOf(blocks, "\n\n") : blocks.map((block) => encodePart(block, adjustments));
+function encodeContent(blocks: readonly ResultBlock[], context: EncodeContext): string | JsonObject[] {
+  const parts = blocks.map((block) => encodePart(block, context.adjustments));
+  return simplest(parts, context);
 }
 
-function encodePart(block: ResultBlock, adjustments: Adjustments): object {
+/**
+ * Text alone goes as a string, the one form that every vendor takes. Where cache marks come and go
+ * from turn to turn, parts stay apart, so that the prompt is the same with a mark and without.
+ */
+function simplest(parts: JsonObject[], { traits }: EncodeContext): string | JsonObject[] {
+  const plain = parts.every((part) => part.type === "text" && Object.keys(part).length === 2);
+  return plain && !(traits.cacheMarks && parts.length > 1) ? parts.map(({ text }) => text).join("\n\n") : parts;
+}
+
+function encodePart(block: ResultBlock, adjustments: Adjustments): JsonObject {
   if (block.type === "native") return block.value;
-  const part = block.type === "text" ? { type: "text", text: block.text } : encodeMedia(block, adjustments);
+  const part =
+    block.type === "text"
+      ? { type: "text", text: block.text, ...cacheControl(block) }
+      : encodeMedia(block, adjustments);
   return restored(NAME, part, block.extensions);
 }
 

@@ -1,10 +1,11 @@
 import type { ChatCompletionCreateParams } from "openai/resources/chat/completions";
 import type { Adjustments } from "../../canonical/adjustments.ts";
-import { textBlock, textOf } from "../../canonical/content.ts";
 import type { JsonObject } from "../../canonical/json.ts";
-import type { CanonicalRequest, OutputFormat, Reasoning } from "../../canonical/request.ts";
+import type { CanonicalRequest, OutputFormat } from "../../canonical/request.ts";
 import type { EncodeContext } from "../protocol.ts";
+import { instructionsForJsonMode } from "../wire/json-mode.ts";
 import { restored } from "../wire/leftovers.ts";
+import { effortToSend } from "../wire/openai-effort.ts";
 import { openaiIdentifier } from "../wire/openai-identifier.ts";
 import { encodeMessages } from "./encode-messages.ts";
 import { NAME } from "./name.ts";
@@ -18,7 +19,7 @@ export function encodeRequest(request: CanonicalRequest, context: EncodeContext)
   const { tools, web_search_options } = encodeTools(request.tools);
   const body = {
     model: request.resolvedModel,
-    messages: encodeMessages(mentioningJson(request, adjustments), context),
+    messages: encodeMessages({ ...request, instructions: instructionsForJsonMode(request, adjustments) }, context),
     tools,
     tool_choice: tools && toolChoice && encodeToolChoice(toolChoice),
     parallel_tool_calls: tools && generation.parallelToolCalls,
@@ -31,7 +32,7 @@ export function encodeRequest(request: CanonicalRequest, context: EncodeContext)
     presence_penalty: generation.presencePenalty,
     frequency_penalty: generation.frequencyPenalty,
     verbosity: generation.verbosity,
-    reasoning_effort: encodeEffort(generation.reasoning),
+    reasoning_effort: effortToSend(generation.reasoning, traits),
     response_format: generation.outputFormat && encodeFormat(generation.outputFormat),
     user: openaiIdentifier("userId", metadata.userId, adjustments),
     prompt_cache_key: openaiIdentifier("cacheKey", metadata.cacheKey, adjustments),
@@ -39,9 +40,6 @@ export function encodeRequest(request: CanonicalRequest, context: EncodeContext)
   };
   return restored(NAME, body, metadata.providerExtensions);
 }
-
-export const encodeEffort = (reasoning: Reasoning | undefined) =>
-  reasoning?.enabled === false ? "none" : reasoning?.effort;
 
 function encodeStop(stop: readonly string[] | undefined, adjustments: Adjustments) {
   if (!stop?.length) return undefined;
@@ -53,14 +51,4 @@ function encodeFormat(format: OutputFormat): ChatCompletionCreateParams["respons
   if (format.type === "json") return { type: "json_object" };
   const { name = "response", description, schema, strict } = format;
   return { type: "json_schema", json_schema: { name, description, schema, strict } };
-}
-
-/** Providers refuse JSON mode unless the prompt has the word in it, which other protocols do not ask for. */
-function mentioningJson(request: CanonicalRequest, adjustments: Adjustments): CanonicalRequest {
-  const { generation, instructions, messages } = request;
-  if (generation.outputFormat?.type !== "json") return request;
-  const prompt = [instructions, ...messages.map(({ content }) => content)];
-  if (prompt.some((blocks) => /json/i.test(textOf(blocks)))) return request;
-  adjustments.repaired("instructions", "JSON mode needs a prompt that asks for JSON");
-  return { ...request, instructions: [...instructions, textBlock("Answer in JSON.")] };
 }

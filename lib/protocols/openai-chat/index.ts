@@ -1,6 +1,7 @@
 import type { ClientProtocol, UpstreamRules } from "../protocol.ts";
 import { openaiError } from "../wire/openai-error.ts";
 import { SSE_COMMENT } from "../wire/sse.ts";
+import { bearsCacheMark } from "./cache-control.ts";
 import { createStreamDecoder, decodeResponse } from "./decode-reply.ts";
 import { decodeRequest, fieldNames } from "./decode-request.ts";
 import { acceptsMedia } from "./encode-messages.ts";
@@ -38,7 +39,8 @@ const rules: UpstreamRules = {
   resultErrors: false,
   systemMessages: true,
   alternatingRoles: false,
-  cacheMarks: false,
+  cacheMarks: true,
+  bearsCacheMark,
 };
 
 /** OpenAI's Chat Completions, and the dialects of it that compatible vendors speak. */

@@ -1,12 +1,12 @@
 import * as v from "valibot";
 import { asArray, asNumber, asObject, isObject, type JsonObject } from "../../canonical/json.ts";
-import { EFFORTS } from "../../canonical/request.ts";
 import type { ToolChoice } from "../../canonical/tools.ts";
 import type { Edits, Passthrough, RepairContext, Tuning } from "../passthrough.ts";
-import { decodeEffort, outputCapOf } from "./decode-request.ts";
-import { encodeEffort } from "./encode-request.ts";
+import { effortWord } from "../wire/openai-effort.ts";
+import { outputCapOf } from "./decode-request.ts";
 import { filterHistory, sameEntries } from "./filter-history.ts";
 import { withReasoningField } from "./reasoning.ts";
+import { readReasoning } from "./reasoning-options.ts";
 import { ChatToolChoice } from "./request-schema.ts";
 import { decodeToolChoice, encodeToolChoice } from "./tools.ts";
 import { createWatcher, lacksUsageOption } from "./watcher.ts";
@@ -20,14 +20,18 @@ export const passthrough: Passthrough = {
   createWatcher,
 };
 
+const turnsReasoningOff = (body: JsonObject) => readReasoning(body)?.enabled === false;
+
+/** A vendor's own reasoning object is for that vendor to fit. It matters here only if it says "off". */
 function readTuning(body: JsonObject): Tuning {
-  const effort = (["none", ...EFFORTS] as const).find((name) => name === body.reasoning_effort);
   return {
     maxOutputTokens: outputCapOf(body),
     temperature: asNumber(body.temperature),
     topP: asNumber(body.top_p),
     topK: asNumber(body.top_k),
-    reasoning: effort && decodeEffort(effort),
+    reasoning: turnsReasoningOff(body)
+      ? { enabled: false }
+      : readReasoning({ reasoning_effort: body.reasoning_effort }),
     toolChoice: v.is(ChatToolChoice, body.tool_choice) ? decodeToolChoice(body.tool_choice) : undefined,
   };
 }
@@ -40,7 +44,8 @@ function writeTuning(body: JsonObject, changes: Tuning): Edits {
     ...("temperature" in changes && { temperature: changes.temperature }),
     ...("topP" in changes && { top_p: changes.topP }),
     ...("topK" in changes && { top_k: changes.topK }),
-    ...("reasoning" in changes && { reasoning_effort: encodeEffort(changes.reasoning) }),
+    ...("reasoning" in changes && { reasoning_effort: effortWord(changes.reasoning) }),
+    ...("reasoning" in changes && turnsReasoningOff(body) && { thinking: undefined, reasoning: undefined }),
     ...("toolChoice" in changes && { tool_choice: changes.toolChoice && writeToolChoice(body, changes.toolChoice) }),
   };
 }

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../canonical/json.ts";
 import type { FunctionTool as Declared, Tool, ToolChoice, ToolName } from "../../canonical/tools.ts";
 import { leftovers, restored } from "../wire/leftovers.ts";
 import { check } from "../wire/shape.ts";
-import { cacheMark } from "./decode-parts.ts";
+import { cacheControl, cacheMark } from "./cache-control.ts";
 import { NAME } from "./name.ts";
 import {
   type ChatRequest,
@@ -70,7 +70,7 @@ const nameOf = (tool: NamedTool): ToolName => ({ name: (tool.type === "custom" ?
 
 export function encodeTools(all: readonly Tool[]): { tools?: object[]; web_search_options?: JsonObject } {
   const search = all.filter((tool) => tool.type === "hosted").find(({ name }) => name === WEB_SEARCH);
-  const tools = all.filter((tool) => tool !== search).map(encodeTool);
+  const tools = all.filter((tool) => tool !== search).map((tool) => ({ ...encodeTool(tool), ...cacheControl(tool) }));
   return { tools: tools.length > 0 ? tools : undefined, web_search_options: search?.definition };
 }
 

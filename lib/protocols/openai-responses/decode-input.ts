@@ -96,6 +96,7 @@ export class InputDecoder {
       return;
     }
     const visibility = parts === content ? "full" : undefined;
+    if (parts === content && summary?.length) rest.summary = summary;
     const state = token ? { token } : undefined;
     this.#append("assistant", [{ type: "reasoning", text, visibility, state, extensions: leftovers(PROTOCOL, rest) }]);
   }

@@ -4,15 +4,16 @@ import { asArray, asObject, isObject, type JsonObject } from "../../canonical/js
 import type { Generation, OutputFormat } from "../../canonical/request.ts";
 import type { ClientCall, ClientInput, DecodedRequest } from "../protocol.ts";
 import { leftovers } from "../wire/leftovers.ts";
+import { effortWord } from "../wire/openai-effort.ts";
 import { check } from "../wire/shape.ts";
 import { InputDecoder } from "./decode-input.ts";
 import { decodeToolChoice, ToolCatalog } from "./decode-tools.ts";
 import { encodeResponse } from "./encode-reply.ts";
 import { createStreamEncoder } from "./encode-stream.ts";
-import { ENCRYPTED_REASONING, PROTOCOL } from "./names.ts";
+import { ENCRYPTED_REASONING, PROTOCOL, TOOL_SEARCH } from "./names.ts";
 import * as wire from "./request-schema.ts";
 import { COMPACTION, Requirements, STORED_HISTORY } from "./requirements.ts";
-import { effortWord, readReasoning } from "./tuning.ts";
+import { readReasoning } from "./tuning.ts";
 
 const INDISPENSABLE = new Map([
   ["previous_response_id", STORED_HISTORY],
@@ -85,6 +86,7 @@ export function decodeRequest(body: JsonObject): DecodedRequest {
         }),
       },
     },
+    needsObjectArguments: (tool) => asked.hasClientSearch && tool === TOOL_SEARCH,
     encodeResponse: (response, context) => encodeResponse(response, { ...asked, ...context }),
     createStreamEncoder: (context) => createStreamEncoder({ ...asked, ...context }),
   };
@@ -92,9 +94,13 @@ export function decodeRequest(body: JsonObject): DecodedRequest {
 
 function decodeGeneration(settings: wire.Request) {
   const { max_output_tokens, temperature, top_p, parallel_tool_calls, reasoning: options, text, ...rest } = settings;
-  const { summary: _s, generate_summary: _g, ...ofReasoning } = options ?? {};
+  const ofReasoning = { ...options };
   const reasoning = readReasoning(options ?? {});
-  if (reasoning && effortWord(reasoning)) ofReasoning.effort = undefined;
+  if (effortWord(reasoning)) ofReasoning.effort = undefined;
+  // The IR knows whether reasoning shows, but not at what length.
+  for (const field of ["summary", "generate_summary"] as const) {
+    if (ofReasoning[field] === "auto" || ofReasoning[field] === "none") ofReasoning[field] = undefined;
+  }
   const { format, verbosity, ...ofText } = text ?? {};
   const [outputFormat, ofFormat] = decodeFormat(format ?? { type: "text" });
   const generation: Generation = {

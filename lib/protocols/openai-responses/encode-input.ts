@@ -71,7 +71,7 @@ function encodeItem(block: Exclude<Block, Part>, followed: boolean, adjustments:
       return block.value;
     case "reasoning":
       if (followed) return reasoningItem(block, adjustments);
-      adjustments.dropped("reasoning", "the provider refuses reasoning that nothing follows");
+      adjustments.dropped("messages.reasoning", "the provider refuses reasoning that nothing follows");
       return undefined;
   }
 }
@@ -98,7 +98,7 @@ function reasoningItem({ text, visibility, state }: ReasoningBlock, adjustments:
   if (encrypted_content) {
     return { type: "reasoning", summary: text ? [{ type: "summary_text", text }] : [], encrypted_content };
   }
-  adjustments.dropped("reasoning", "a summary cannot be replayed without its encrypted content");
+  adjustments.dropped("messages.reasoning", "a summary cannot be replayed without its encrypted content");
   return undefined;
 }
 
@@ -112,6 +112,9 @@ const fullReasoning = (text: string) => ({
 function withReasoning(items: JsonObject[], adjustments: Adjustments): JsonObject[] {
   const has = (type: string) => items.some((item) => item.type === type);
   if (has("reasoning") || !(has("function_call") || has("custom_tool_call"))) return items;
-  adjustments.repaired("reasoning", "a turn with tool calls was given the empty reasoning that the model requires");
+  adjustments.repaired(
+    "messages.reasoning",
+    "a turn with tool calls was given the empty reasoning that the model requires",
+  );
   return [fullReasoning(""), ...items];
 }

@@ -1,19 +1,20 @@
-import { hash } from "node:crypto";
 import type { Adjustments } from "../../canonical/adjustments.ts";
-import { type Block, type Message, textBlock, textOf } from "../../canonical/content.ts";
+import { type Message, textOf } from "../../canonical/content.ts";
 import { asArray, type JsonObject } from "../../canonical/json.ts";
 import type { ModelTraits } from "../../canonical/model-traits.ts";
 import type { CanonicalRequest, Generation, OutputFormat, Reasoning } from "../../canonical/request.ts";
 import type { EncodeContext, UpstreamRules } from "../protocol.ts";
+import { instructionsForJsonMode, needsJsonInstruction } from "../wire/json-mode.ts";
 import { restored } from "../wire/leftovers.ts";
+import { effortToSend } from "../wire/openai-effort.ts";
+import { openaiIdentifier } from "../wire/openai-identifier.ts";
 import { encodeMessage } from "./encode-input.ts";
 import { acceptsMedia } from "./encode-media.ts";
 import { encodeTools } from "./encode-tools.ts";
 import { ENCRYPTED_REASONING, PROTOCOL } from "./names.ts";
-import { effortWord, encodeToolChoice } from "./tuning.ts";
+import { encodeToolChoice } from "./tuning.ts";
 
 const MIN_OUTPUT_TOKENS = 16;
-const MAX_IDENTIFIER_LENGTH = 64;
 
 export const rules: UpstreamRules = {
   generation: ["maxOutputTokens", "temperature", "topP", "parallelToolCalls", "verbosity", "reasoning", "outputFormat"],
@@ -48,31 +49,30 @@ export function encodeRequest(request: CanonicalRequest, context: EncodeContext)
     top_p: generation.topP,
     reasoning: generation.reasoning && encodeReasoning(generation.reasoning, traits),
     text: encodeText(generation, adjustments),
-    safety_identifier: identifier("userId", metadata.userId, adjustments),
-    prompt_cache_key: identifier("cacheKey", metadata.cacheKey, adjustments),
+    safety_identifier: openaiIdentifier("userId", metadata.userId, adjustments),
+    prompt_cache_key: openaiIdentifier("cacheKey", metadata.cacheKey, adjustments),
     stream: request.stream,
   };
   const body = restored(PROTOCOL, mapped, metadata.providerExtensions);
   if (body.store) adjustments.changed("store", "a converted reply is never stored");
-  const include = [...asArray(body.include), ...(traits.reasoningControls.length > 0 ? [ENCRYPTED_REASONING] : [])];
-  return { ...body, store: false, include: include.length > 0 ? include : undefined };
+  const reasons = traits.reasoningControls.length > 0;
+  if (body.reasoning && !reasons) adjustments.dropped("reasoning", "the model takes no reasoning settings");
+  const include = [...asArray(body.include), ...(reasons ? [ENCRYPTED_REASONING] : [])];
+  return {
+    ...body,
+    reasoning: reasons ? body.reasoning : undefined,
+    store: false,
+    include: include.length > 0 ? include : undefined,
+  };
 }
 
-const mentionsJson = (blocks: readonly Block[]) => /json/i.test(textOf(blocks, " "));
-
-/** Instructions become a message when a bare string will not do. */
-function placeInstructions({ instructions, messages, generation }: CanonicalRequest, adjustments: Adjustments) {
-  // JSON mode is refused unless a message mentions JSON, and `instructions` does not count.
-  const needsMention = generation.outputFormat?.type === "json" && !mentionsJson(messages[0]?.content ?? []);
-  if (!needsMention && instructions.every((block) => !block.extensions)) {
+/** Instructions become a message when a bare string will not do. It does not count as a mention of JSON. */
+function placeInstructions(request: CanonicalRequest, adjustments: Adjustments) {
+  const { instructions, messages } = request;
+  if (!needsJsonInstruction(request) && instructions.every((block) => !block.extensions)) {
     return { instructions: textOf(instructions, "\n\n") || undefined, messages };
   }
-  const content = [...instructions];
-  if (needsMention && !mentionsJson(instructions)) {
-    adjustments.repaired("instructions", "JSON mode needs a prompt that asks for JSON");
-    content.push(textBlock("Answer in JSON."));
-  }
-  const leading: Message = { role: "system", content };
+  const leading: Message = { role: "system", content: instructionsForJsonMode(request, adjustments) };
   return { instructions: undefined, messages: [leading, ...messages] };
 }
 
@@ -83,10 +83,7 @@ function outputCap(cap: number | undefined, adjustments: Adjustments): number | 
 }
 
 function encodeReasoning(reasoning: Reasoning, traits: ModelTraits): JsonObject | undefined {
-  if (traits.reasoningControls.length === 0) return undefined;
-  // An effort is the only way to switch reasoning on.
-  const dormant = reasoning.enabled && !traits.reasonsByDefault;
-  const effort = effortWord(reasoning) ?? (dormant ? traits.efforts.find((word) => word === "medium") : undefined);
+  const effort = effortToSend(reasoning, traits);
   const summary = reasoning.visible && effort !== "none" ? "auto" : undefined;
   return effort || summary ? { effort, summary } : undefined;
 }
@@ -102,10 +99,4 @@ function encodeFormat(format: OutputFormat, adjustments: Adjustments): JsonObjec
   if (rules.toolName.test(name)) return { type, name, description, schema, strict };
   adjustments.changed("outputFormat", "the schema's name is not one that the provider takes");
   return { type, name: "response", description, schema, strict };
-}
-
-function identifier(field: string, value: string | undefined, adjustments: Adjustments): string | undefined {
-  if (value === undefined || value.length <= MAX_IDENTIFIER_LENGTH) return value;
-  adjustments.changed(field, `hashed to fit the provider's ${MAX_IDENTIFIER_LENGTH} characters`);
-  return hash("sha256", value);
 }

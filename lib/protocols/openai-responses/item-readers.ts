@@ -54,7 +54,7 @@ const nonEmpty = (list: unknown) => (asArray(list).length > 0 ? list : undefined
 
 const PART_BREAK = "\n\n";
 
-/** An item that has both its reasoning and a summary of it gives the one that comes first. */
+/** An item that has both its reasoning and a summary of it gives the one that comes first, and sets the other aside. */
 function reasoningReader(reply: ReplyWriter): ItemReader {
   let visibility: ReasoningVisibility | undefined;
   let streamed = 0;
@@ -83,6 +83,8 @@ function reasoningReader(reply: ReplyWriter): ItemReader {
       const texts = { full: joined(item.content), summary: joined(item.summary) };
       const kind = visibility ?? (texts.full ? "full" : "summary");
       write(texts[kind].slice(streamed), kind);
+      const [other, field] = kind === "full" ? [texts.summary, "reasoning.summary"] : [texts.full, "reasoning.content"];
+      if (other && other !== texts[kind]) reply.extensions(leftovers(PROTOCOL, { [field]: other }));
       const token = asString(item.encrypted_content);
       if (token) reply.reasoningState({ token, details: details() });
     },

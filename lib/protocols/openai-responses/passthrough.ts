@@ -2,9 +2,10 @@ import { asArray, asNumber, asObject, asString, type JsonObject } from "../../ca
 import type { Reasoning } from "../../canonical/request.ts";
 import type { ToolChoice } from "../../canonical/tools.ts";
 import type { Edits, Passthrough, RepairContext, Tuning } from "../passthrough.ts";
+import { effortWord } from "../wire/openai-effort.ts";
 import { filterHistory } from "./history-filter.ts";
 import { ENCRYPTED_REASONING } from "./names.ts";
-import { effortWord, encodeToolChoice, readReasoning } from "./tuning.ts";
+import { encodeToolChoice, readReasoning } from "./tuning.ts";
 import { watcher } from "./watcher.ts";
 
 export const passthrough: Passthrough = {

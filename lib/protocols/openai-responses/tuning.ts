@@ -11,8 +11,6 @@ export function readReasoning({ effort: word, summary, generate_summary }: JsonO
   return { ...(effort && { enabled: true, effort }), ...(visible && { visible }) };
 }
 
-export const effortWord = ({ enabled, effort }: Reasoning) => (enabled === false ? "none" : effort);
-
 /** A forced tool is named together with its kind, which only its declaration tells. */
 export function encodeToolChoice(choice: ToolChoice, tools: readonly Tool[]): string | JsonObject {
   if (choice.type !== "tool") return choice.type;

@@ -4,8 +4,7 @@ import type { ModelTraits } from "../../canonical/model-traits.ts";
 import type { Reasoning } from "../../canonical/request.ts";
 import type { EncodeContext } from "../protocol.ts";
 
-/** An id need not name the model, as an inference profile shows. Only Claude caches by marks. */
-export const isClaude = (traits: ModelTraits) => traits.cacheMarks;
+export const isClaude = (traits: ModelTraits) => traits.claude;
 
 export const redactedState = (base64: string): ReasoningState => ({ token: base64, details: { redacted: true } });
 

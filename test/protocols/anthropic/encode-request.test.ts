@@ -1,7 +1,6 @@
-import { describe, expect, test } from "vitest";
-import type { JsonObject } from "../../../lib/canonical/json.ts";
+import { expect, test } from "vitest";
 import { anthropic } from "../../../lib/protocols/anthropic/index.ts";
-import { assistant, decoded, encoded, text, thinking, toolResult, toolUse, user } from "./fixtures.ts";
+import { assistant, decoded, encoded, thinking, toolResult, toolUse, user } from "./fixtures.ts";
 
 const history = (...messages: object[]) => decoded({ messages }).prompt;
 
@@ -15,20 +14,11 @@ test.each([
   expect([sent.body.max_tokens, sent.body.thinking.budget_tokens, sent.adjusted]).toEqual([max, budget, adjusted]);
 });
 
-test("whitespace that the API refuses is removed and reported", () => {
-  const { messages } = history(user("a "), assistant("b "), user("c"), assistant("It is "));
-  const { body, adjusted } = encoded({ messages, generation: { stop: ["\n", "END"] } });
-  expect(body.messages.map(({ content }: JsonObject) => content)).toEqual(
-    ["a ", "b ", "c", "It is"].map((words) => [text(words)]),
-  );
-  expect([body.stop_sequences, adjusted]).toEqual([["END"], ["messages", "stop"]]);
-});
-
 test("unsigned reasoning leaves no empty turn, and goes only to models that want it", () => {
   const prompt = history(user("a"), assistant([thinking("")]), user("b"));
   expect(encoded(prompt)).toMatchObject({
     body: { messages: [{ role: "user" }, { role: "user" }] },
-    adjusted: ["messages"],
+    adjusted: ["messages.reasoning"],
   });
   expect(encoded(prompt, { reasoningReplay: true }).body.messages[1].content).toEqual([thinking("")]);
 });
@@ -63,51 +53,7 @@ test("media that the API cannot read is not accepted", () => {
   expect(acceptsMedia({ type: "image", source: { type: "url", url: "gs://bucket/a" } })).toBe(false);
 });
 
-describe("schemas", () => {
-  const withTool = (parameters?: JsonObject, strict?: boolean) =>
-    encoded({ tools: [{ type: "function", name: "t", parameters, strict }] });
-  const withFormat = (schema: JsonObject) => encoded({ generation: { outputFormat: { type: "json_schema", schema } } });
-  const object = (properties: object, more = {}) => ({ type: "object", properties, ...more });
-
-  test("a tool's root is always an object", () => {
-    for (const parameters of [undefined, {}]) {
-      expect(withTool(parameters)).toMatchObject({
-        body: { tools: [{ input_schema: { type: "object" } }] },
-        adjusted: [],
-      });
-    }
-    expect(() => withTool({ type: "string" })).toThrow("to be an object");
-  });
-
-  test("a union at a tool's root keeps every property, and requires the common ones", () => {
-    const $defs = { b: object({ kind: { const: "b" }, y: {} }, { required: ["kind", "y"] }) };
-    const oneOf = [object({ kind: { const: "a" }, x: {} }, { required: ["kind", "x"] }), { $ref: "#/$defs/b" }];
-    const { body, adjusted } = withTool({ $defs, oneOf });
-    const { description: _, ...schema } = body.tools[0].input_schema;
-    const kind = { anyOf: [{ const: "a" }, { const: "b" }] };
-    expect([schema, adjusted]).toEqual([object({ kind, x: {}, y: {} }, { $defs, required: ["kind"] }), ["tools"]]);
-  });
-
-  test("a strict tool that cannot be enforced keeps its schema and loses its strictness", () => {
-    const bounded = object({ n: { type: "integer", minimum: 1 } });
-    expect(withTool(bounded, true).body.tools).toEqual([{ name: "t", input_schema: bounded }]);
-    expect(withTool(bounded, true).adjusted).toEqual(["tools.strict"]);
-    expect(withTool(object({ n: { type: "integer" } }), true).body.tools[0].strict).toBe(true);
-  });
-
-  test("an output schema is closed at every depth, and properties named like keywords stay", () => {
-    const list = (items: object) => ({ type: "array", items });
-    const { body, adjusted } = withFormat(object({ minimum: list(object({ n: { type: "number", minimum: 1 } })) }));
-    const closed = { additionalProperties: false };
-    const item = object({ n: { type: "number", description: '{"minimum":1}' } }, closed);
-    expect([body.output_config.format.schema, adjusted]).toEqual([
-      object({ minimum: list(item) }, closed),
-      ["outputFormat"],
-    ]);
-  });
-
-  test("an output schema with a map is refused, since closing it would empty it", () => {
-    const map = { type: "object", additionalProperties: { type: "string" } };
-    expect(() => withFormat(object({ map }))).toThrow("name its properties");
-  });
+test("media in an assistant's turn is refused, so that routing can look further", () => {
+  const image = { type: "image", source: { type: "base64", media_type: "image/png", data: "AAAA" } };
+  expect(() => encoded(history(user("a"), assistant([image]), user("b")))).toThrow("no media in an assistant");
 });

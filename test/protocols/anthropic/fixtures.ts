@@ -23,6 +23,9 @@ export const TRAITS: ModelTraits = {
   prefill: true,
   cacheMarks: true,
   structuredOutput: true,
+  signedCalls: false,
+  resultMedia: true,
+  claude: true,
 };
 
 export const user = (content: unknown) => ({ role: "user", content });

@@ -5,7 +5,6 @@ import { collect } from "../../../lib/canonical/collector.ts";
 import { GatewayError } from "../../../lib/canonical/errors.ts";
 import type { StreamEvent } from "../../../lib/canonical/events.ts";
 import type { JsonObject } from "../../../lib/canonical/json.ts";
-import type { ReplyWriter } from "../../../lib/canonical/reply-writer.ts";
 import { anthropic } from "../../../lib/protocols/anthropic/index.ts";
 import { sseNamed } from "../../../lib/protocols/wire/sse.ts";
 import { decoded, eventsOf, text, thinking, toolUse } from "./fixtures.ts";
@@ -154,11 +153,6 @@ describe("a provider's reply", () => {
 });
 
 describe("a client's stream", () => {
-  const brokenCall = (reason: "tool_calls" | "length") => (reply: ReplyWriter) => {
-    reply.callArguments(reply.startCall({ id: "a", name: "tide" }), '{"port":"Hull","days":');
-    reply.finish({ reason });
-  };
-
   test("never overlaps blocks, though the provider's calls interleave", async () => {
     const events = eventsOf((reply) => {
       const calls = ["a", "b"].map((id) => reply.startCall({ id, name: "tide" }));
@@ -174,16 +168,6 @@ describe("a client's stream", () => {
       { input: { id: "b" } },
       text("meanwhile"),
     ]);
-  });
-
-  test("never lets a broken call pass for a whole one", async () => {
-    await expect(readBySdk(toStream(eventsOf(brokenCall("tool_calls"))))).rejects.toThrow("not a JSON object");
-    expect((await readBySdk(toStream(eventsOf(brokenCall("length"))))).stop_reason).toBe("max_tokens");
-  });
-
-  test("leaves a broken call to a client that asked for unchecked arguments", () => {
-    const tools = [{ name: "tide", input_schema: {}, eager_input_streaming: true }];
-    expect(toStream(eventsOf(brokenCall("tool_calls")), { tools })).toContain('"stop_reason":"tool_use"');
   });
 
   test("marks a refusal", async () => {

@@ -73,15 +73,11 @@ test.each([
   expect(readWhole(body).error?.code).toBe(code);
 });
 
-test("side information is handed on to be reported", () => {
+test("side information is handed on to be reported, but not the routine signature of an answer", () => {
   const { candidates } = chunk([{ executableCode: { code: "1" } }, { text: "1", thoughtSignature: "c2ln" }], "STOP");
   const grounded = { ...candidates[0], groundingMetadata: { webSearchQueries: ["q"] }, citationMetadata: {} };
   const { extensions } = readWhole({ candidates: [grounded] });
-  expect(extensions.gemini.flatMap(({ path }) => path)).toEqual([
-    "executableCode",
-    "thoughtSignature",
-    "groundingMetadata",
-  ]);
+  expect(extensions.gemini.flatMap(({ path }) => path)).toEqual(["executableCode", "groundingMetadata"]);
 });
 
 test.each([

@@ -83,19 +83,16 @@ test("thoughts reach only a client that asked for them", () => {
   expect(JSON.stringify(answer(toolTurn, false))).not.toContain("Hmm.");
 });
 
-test.each([
-  ["stop", "MALFORMED_FUNCTION_CALL"],
-  ["length", "MAX_TOKENS"],
-])("a call with broken arguments is never delivered, and %s becomes %s", (reason, finishReason) => {
+test("a call that the token limit cut off is never delivered", () => {
   const events = eventsOf((reply) => {
     reply.callArguments(reply.startCall({ id: "a", name: "read" }), '{"path":');
-    reply.finish({ reason });
+    reply.finish({ reason: "length" });
     reply.close();
   });
   const { pieces, whole } = answer(events);
   for (const chunks of [asArray(pieces), [whole]]) {
     expect(partsOf(chunks).some((part) => part.functionCall)).toBe(false);
-    expect(chunks.at(-1).candidates[0].finishReason).toBe(finishReason);
+    expect(chunks.at(-1).candidates[0].finishReason).toBe("MAX_TOKENS");
   }
 });
 

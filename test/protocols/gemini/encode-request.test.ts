@@ -48,17 +48,13 @@ test("user text never shares a turn with function responses", () => {
   ]);
 });
 
-test("a result's image sits inside it, or after it for models that take none there", () => {
+test("a result's image sits inside it", () => {
   const messages = [from("user", result("a", text("Look"), png))];
   const functionResponse = { id: "a", name: "read", response: { output: "Look" } };
   const image = { inlineData: { mimeType: "image/png", data: "AAAA" } };
   expect(encode({ messages }).body.contents).toEqual([
     user({ functionResponse: { ...functionResponse, parts: [image] } }),
   ]);
-  expect(encode({ messages }, GEMINI_2)).toMatchObject({
-    body: { contents: [user({ functionResponse }), user(image)] },
-    adjusted: ["messages"],
-  });
 });
 
 test("links go only where Gemini fetches them", () => {

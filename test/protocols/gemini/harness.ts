@@ -4,8 +4,8 @@ import { parseExact } from "../../../lib/canonical/json.ts";
 import { ReplyWriter } from "../../../lib/canonical/reply-writer.ts";
 import { gemini } from "../../../lib/protocols/gemini/index.ts";
 
-export const GEMINI_3 = { reasoningControls: ["effort", "budget"] };
-export const GEMINI_2 = { reasoningControls: ["budget"] };
+export const GEMINI_3 = { signedCalls: true };
+export const GEMINI_2 = { signedCalls: false };
 
 export const user = (...parts) => ({ role: "user", parts });
 export const model = (...parts) => ({ role: "model", parts });

@@ -151,7 +151,7 @@ describe("a request to a provider", () => {
     const request = decoded({ messages: loop(), tools: [READ] });
     expect(encoded(request).body.messages).toEqual(loop());
     expect(encoded(request, { reasoningReplay: true }).body.messages[1].reasoning_content).toBe("");
-    const [signed] = encoded({ ...request, resolvedModel: "gemini-3-pro" }).body.messages[1].tool_calls;
+    const [signed] = encoded(request, { signedCalls: true }).body.messages[1].tool_calls;
     expect(signed.extra_content.google.thought_signature).toBe("skip_thought_signature_validator");
   });
 

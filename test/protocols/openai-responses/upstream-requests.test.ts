@@ -49,7 +49,7 @@ test("nothing is stored, and encrypted reasoning is asked only of models that re
     false,
     undefined,
     undefined,
-    ["store changed"],
+    ["store changed", "reasoning dropped"],
   ]);
   expect(encoded({}).body.include).toEqual(["reasoning.encrypted_content"]);
 });
@@ -101,7 +101,10 @@ test("reasoning that the provider would refuse is left out and reported", () => 
   const sealed = { type: "reasoning", text: "", state: { token: "sealed" } };
   for (const turn of [assistant(call, sealed), assistant({ type: "reasoning", text: "summary" }, call)]) {
     const { body, adjusted } = encoded({ messages: [turn] });
-    expect([body.input.map((item) => item.type), adjusted]).toEqual([["function_call"], ["reasoning dropped"]]);
+    expect([body.input.map((item) => item.type), adjusted]).toEqual([
+      ["function_call"],
+      ["messages.reasoning dropped"],
+    ]);
   }
 });
 

@@ -9,13 +9,14 @@ import { ReplyWriter } from "../../../lib/canonical/reply-writer.ts";
 import { EVENT_STREAM_CONTENT_TYPE } from "../../support/event-stream.ts";
 
 export const CLAUDE = {
+  claude: true,
   cacheMarks: true,
   structuredOutput: true,
   reasoningControls: ["effort", "budget"],
   reasonsByDefault: false,
   maxOutputTokens: 64_000,
 };
-export const OTHER_MODEL = { ...CLAUDE, cacheMarks: false };
+export const OTHER_MODEL = { ...CLAUDE, claude: false, cacheMarks: false };
 
 export const BYTES = Buffer.from("some bytes");
 export const BASE64 = BYTES.toString("base64");

@@ -1,4 +1,5 @@
-import { asArray, asObject, asString, isObject, type JsonObject } from "../../canonical/json.ts";
+import { asArray, asObject, asString, isObject, type JsonObject } from "../canonical/json.ts";
+import { described } from "../protocols/wire/described-schema.ts";
 
 const FORMATS = /^(date-time|time|date|duration|email|hostname|uri|ipv4|ipv6|uuid)$/;
 
@@ -22,11 +23,6 @@ interface Findings {
 export function strictSchema(schema: JsonObject): StrictSchema {
   const findings: Findings = { loosened: false, hasMap: false };
   return { schema: narrow(schema, findings), ...findings };
-}
-
-export function described(schema: JsonObject, note: string | undefined): JsonObject {
-  if (!note) return schema;
-  return { ...schema, description: [asString(schema.description), note].filter(Boolean).join("\n\n") };
 }
 
 function narrow(schema: JsonObject, findings: Findings): JsonObject {

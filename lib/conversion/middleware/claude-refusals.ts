@@ -1,0 +1,69 @@
+import type { Adjustments } from "../../canonical/adjustments.ts";
+import type { Message } from "../../canonical/content.ts";
+import { unsupported } from "../../canonical/errors.ts";
+import type { JsonObject } from "../../canonical/json.ts";
+import type { Generation } from "../../canonical/request.ts";
+import type { FunctionTool } from "../../canonical/tools.ts";
+import { isComposed, mergedObject } from "../object-schema.ts";
+import { strictSchema } from "../strict-schema.ts";
+import type { Context, Middleware } from "./middleware.ts";
+
+const NO_PARAMETERS = { type: "object", properties: {}, additionalProperties: false };
+
+/** Repairs what Claude refuses and other models take, whichever protocol reaches it. */
+export const claudeRefusals: Middleware = (request, context) => {
+  const { rules, traits, adjustments } = context;
+  if (!traits.claude && !rules.claudeRefusals) return request;
+  const { stop, outputFormat } = request.generation;
+  return {
+    ...request,
+    messages: withTrimmedPrefill(request.messages, adjustments),
+    tools: request.tools.map((tool) => (tool.type === "function" ? fitTool(tool, context) : tool)),
+    generation: {
+      ...request.generation,
+      stop: fitStop(stop, adjustments),
+      outputFormat: fitFormat(outputFormat, adjustments),
+    },
+  };
+};
+
+function withTrimmedPrefill(messages: readonly Message[], adjustments: Adjustments): readonly Message[] {
+  const prefill = messages.at(-1);
+  const last = prefill?.content.at(-1);
+  if (prefill?.role !== "assistant" || last?.type !== "text" || last.text === last.text.trimEnd()) return messages;
+  adjustments.changed("messages", "the model refuses a prefill that ends in whitespace");
+  return messages.with(-1, { ...prefill, content: prefill.content.with(-1, { ...last, text: last.text.trimEnd() }) });
+}
+
+function fitStop(stop: Generation["stop"] = [], adjustments: Adjustments): Generation["stop"] {
+  const legal = stop.filter((sequence) => sequence.trim() !== "");
+  if (legal.length < stop.length) adjustments.dropped("stop", "the model refuses a stop sequence of whitespace");
+  return legal.length > 0 ? legal : undefined;
+}
+
+function fitFormat(format: Generation["outputFormat"], adjustments: Adjustments): Generation["outputFormat"] {
+  if (format?.type !== "json_schema") return format;
+  const { schema, loosened, hasMap } = strictSchema(format.schema);
+  if (hasMap) throw unsupported("The model needs each object in an output schema to name its properties.");
+  if (loosened) adjustments.changed("outputFormat", "some constraints are described, not enforced");
+  return { ...format, schema };
+}
+
+function fitTool(tool: FunctionTool, { traits, adjustments }: Context): FunctionTool {
+  const parameters = objectRoot(tool, adjustments);
+  if (!tool.strict) return { ...tool, parameters };
+  const strict = traits.structuredOutput ? strictSchema(parameters) : undefined;
+  if (strict && !strict.hasMap && !strict.loosened) return { ...tool, parameters: strict.schema };
+  adjustments.dropped("tools.strict", "the model cannot be held to this schema");
+  return { ...tool, parameters, strict: undefined };
+}
+
+/** The root of an input schema must say that it is an object, and cannot be composed of other schemas. */
+function objectRoot({ name, parameters = NO_PARAMETERS }: FunctionTool, adjustments: Adjustments): JsonObject {
+  if (![parameters.type ?? "object"].flat().includes("object")) {
+    throw unsupported(`The model needs the parameters of the tool ${name} to be an object.`);
+  }
+  if (!isComposed(parameters)) return { ...parameters, type: "object" };
+  adjustments.changed("tools", "a schema that is composed at its root was merged into one object");
+  return mergedObject(parameters);
+}

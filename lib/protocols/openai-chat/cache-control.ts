@@ -1,0 +1,15 @@
+import type { Block, Cacheable, CacheMark } from "../../canonical/content.ts";
+import type { CacheControl } from "./request-schema.ts";
+
+// Providers that serve Claude over Chat, such as OpenRouter, take Anthropic's marks on tools and on text parts.
+
+export function cacheMark(control: CacheControl): CacheMark | undefined {
+  if (!control) return undefined;
+  return control.ttl ? { ttl: control.ttl } : {};
+}
+
+export const cacheControl = ({ cache }: Cacheable) => cache && { cache_control: { type: "ephemeral", ...cache } };
+
+/** A result's mark goes on its last part. */
+export const bearsCacheMark = (block: Block) =>
+  (block.type === "tool_result" ? block.content.at(-1) : block)?.type === "text";
