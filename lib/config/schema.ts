@@ -94,6 +94,9 @@ export const Traits = settings({
   prefill: flag,
   cacheMarks: flag,
   structuredOutput: flag,
+  signedCalls: flag,
+  resultMedia: flag,
+  claude: flag,
 });
 
 export const Prices = settings({
