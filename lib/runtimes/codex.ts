@@ -4,9 +4,8 @@ import { asArray, asNumber, asObject, asString, type JsonObject, parseObject } f
 import { LIMITS } from "../canonical/limits.ts";
 import { oversizedReply } from "../conversion/relay.ts";
 import type { Edits } from "../protocols/passthrough.ts";
-import { providerObject, sseData, sseNamed } from "../protocols/wire/sse.ts";
 import { httpSpec, tokenSpec } from "./http-spec.ts";
-import { rewriteEvents } from "./rewrite-events.ts";
+import { mendResponses } from "./rewrite-events.ts";
 import type { Grant, Runtime } from "./runtime.ts";
 
 const REFUSED_FIELDS = [
@@ -50,7 +49,7 @@ export const codex: Runtime = {
     return httpSpec(call, upstream, { baseUrl: "https://chatgpt.com/backend-api/codex", headers });
   },
   unwrap: (response, { path }) =>
-    path === "responses" ? { ...response, body: rewriteEvents(response.body, outputRestorer()) } : response,
+    path === "responses" ? { ...response, body: mendResponses(response.body, outputRestorer()) } : response,
 };
 
 function readGrant(reply: JsonObject): Grant {
@@ -93,21 +92,17 @@ function inputEdit(input: unknown, adjustments: Adjustments): Edits {
 }
 
 /** The final event may list no output, and that is where OpenAI's SDKs read the answer. */
-function outputRestorer(): (data: string) => string {
+function outputRestorer(): (event: JsonObject, size: number) => JsonObject {
   const output: unknown[] = [];
-  let size = 0;
-  return (data) => {
-    if (data === "[DONE]") return "";
-    const event = providerObject(data);
-    const type = asString(event.type);
-    if (!type) return sseData(event);
-    if (type === "response.output_item.done") {
-      size += data.length;
-      if (size > LIMITS.replyBytes) throw oversizedReply();
+  let held = 0;
+  return (event, size) => {
+    if (event.type === "response.output_item.done") {
+      held += size;
+      if (held > LIMITS.replyBytes) throw oversizedReply();
       output.push(event.item);
     }
     const response = asObject(event.response);
-    const lacksOutput = /^response\.(completed|incomplete)$/.test(type) && asArray(response.output).length === 0;
-    return sseNamed({ ...event, type, ...(lacksOutput && { response: { ...response, output } }) });
+    const isFinal = event.type === "response.completed" || event.type === "response.incomplete";
+    return isFinal && asArray(response.output).length === 0 ? { ...event, response: { ...response, output } } : event;
   };
 }

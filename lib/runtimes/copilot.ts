@@ -7,7 +7,9 @@ import type { ProtocolName } from "../protocols/registry.ts";
 import type { HttpResponse } from "../transport/http.ts";
 import { httpSpec, tokenSpec } from "./http-spec.ts";
 import { remembered } from "./remembered.ts";
+import { mendResponses } from "./rewrite-events.ts";
 import { type Ask, misconfigured, type Runtime, type Upstream } from "./runtime.ts";
+import { steadyIds } from "./steady-ids.ts";
 
 /** Those that carry reasoning state come first. */
 const ENDPOINTS: readonly (readonly [ProtocolName, string])[] = [
@@ -51,6 +53,11 @@ export const copilot: Runtime = {
       ...(typeof call.body === "string" && turnHeaders(call.body)),
     };
     return httpSpec(call, upstream, { baseUrl: upstream.provider.baseUrl ?? assignedHost(upstream), headers });
+  },
+  // Copilot's ids change with every event, and OpenAI's SDK gives up on such a stream.
+  unwrap(response, { path }) {
+    const streams = path === "responses" && response.headers["content-type"]?.startsWith("text/event-stream");
+    return streams ? { ...response, body: mendResponses(response.body, steadyIds()) } : response;
   },
   reclassify,
 };

@@ -1,5 +1,5 @@
-import { parseObject } from "../canonical/json.ts";
-import { sseDecoder } from "../protocols/wire/sse.ts";
+import { asString, type JsonObject, parseObject } from "../canonical/json.ts";
+import { providerObject, sseData, sseDecoder, sseNamed } from "../protocols/wire/sse.ts";
 
 type Bytes = AsyncIterable<Uint8Array>;
 
@@ -23,3 +23,12 @@ export async function* rewriteEvents(body: Bytes, rewrite: (data: string) => str
   if (bare?.error) unsent.push(rewrite(JSON.stringify(bare)));
   yield Buffer.from(unsent.join(""));
 }
+
+/** The same for a stream of the Responses protocol, whose events are named for their type. */
+export const mendResponses = (body: Bytes, mend: (event: JsonObject, size: number) => JsonObject) =>
+  rewriteEvents(body, (data) => {
+    if (data === "[DONE]") return "";
+    const event = providerObject(data);
+    const type = asString(event.type);
+    return type ? sseNamed({ ...mend(event, data.length), type }) : sseData(event);
+  });

@@ -121,6 +121,11 @@ export const VENDORS = {
       vision: text.includes("image/png") !== has(headers, "copilot-vision-request"),
       tools: text.includes("eager_input_streaming"),
     }),
+    reply(call, turn) {
+      if (call.path !== "/responses") return call.reply(turn);
+      const pieces = call.pieces(turn);
+      return call.open().end(pieces.map((piece, at) => piece.replace(/"(item_)?id":"/g, `$&${at}`)).join(""));
+    },
   },
   kiro: {
     model: "claude-sonnet-4.6",
