@@ -6,6 +6,7 @@ import { traitsOf } from "../../conversion/model-families.ts";
 import type { Destination, Inbound, Plan } from "../../conversion/plan.ts";
 import type { ClientProtocol } from "../../protocols/protocol.ts";
 import { type ProtocolName, protocols } from "../../protocols/registry.ts";
+import { storageOf } from "../../protocols/storage.ts";
 import { bestMatch } from "../../routing/pattern.ts";
 import type { HttpResponse } from "../../transport/http.ts";
 import type { Attempt } from "../attempt.ts";
@@ -15,7 +16,9 @@ import { JSON_TYPE } from "../http.ts";
 import type { Answer, Operation } from "../operation.ts";
 import { bodyText } from "../request-body.ts";
 import type { Call, Endpoint } from "../surface.ts";
+import { type Confinement, confine } from "./conversation-references.ts";
 import { storeReasoning, withStoredReasoning } from "./stored-reasoning.ts";
+import { recorder } from "./stored-responses-records.ts";
 
 /** A protocol's main endpoint: one turn of a conversation, with any provider. */
 export function conversationEndpoint(protocol: ClientProtocol): Endpoint {
@@ -27,48 +30,74 @@ export function conversationEndpoint(protocol: ClientProtocol): Endpoint {
   };
 }
 
+/** A client's turn, which its key may send. */
+export interface Turn extends Confinement {
+  readonly inbound: Inbound;
+}
+
 export async function conversation(protocol: ClientProtocol, call: Call, text: string): Promise<Operation> {
+  const turn = await readTurn(protocol, call, text);
+  const { stream, framing } = turn.inbound.call;
+  const { keepAlive, encodeStreamError } = protocol.client;
+  return {
+    ...routeOf(turn),
+    stream: stream ? { keepAlive, framing, encodeError: (error) => encodeStreamError(error, undefined) } : undefined,
+    attempt: (attempt) => converse(turn, attempt),
+  };
+}
+
+export async function readTurn(protocol: ClientProtocol, call: Call, text: string): Promise<Turn> {
   const { request, params, trace, key } = call;
   const { query, headers } = request;
   const received = receive(protocol, { text, params, query, headers, traceId: trace.id, receivedAt: trace.startedAt });
-  const { model, stream, framing, namesFallbacks } = received.call;
-  if (namesFallbacks && key.models) {
+  if (received.call.namesFallbacks && key.models) {
     throw new GatewayError(
       "forbidden",
       "This key is limited to some models, so its requests may not name fallback models.",
     );
   }
-  const inbound = await withStoredReasoning(received, call);
-  const { keepAlive, encodeStreamError } = protocol.client;
+  return { ...(await confine(call, received)), inbound: await withStoredReasoning(received, call) };
+}
+
+export function routeOf({ inbound, holder }: Turn): Omit<Operation, "attempt"> {
+  const { call, storedState, document } = inbound;
   return {
-    model,
-    conversation: inbound.call.conversation,
-    preferred: lastIssuer(inbound.storedState.size > 0 ? JSON.stringify([...inbound.storedState.values()]) : text),
-    stream: stream ? { keepAlive, framing, encodeError: (error) => encodeStreamError(error, undefined) } : undefined,
-    attempt: (attempt) => converse(inbound, attempt),
+    model: call.model,
+    conversation: call.conversation,
+    preferred: lastIssuer(storedState.size > 0 ? JSON.stringify([...storedState.values()]) : document.text),
+    narrow: holder && (() => [holder]),
   };
 }
 
-async function converse(inbound: Inbound, attempt: Attempt): Promise<Answer> {
-  const { planned, destination } = bestPlan(inbound, attempt, await attempt.protocols());
+async function converse(turn: Turn, attempt: Attempt): Promise<Answer> {
+  const { protocol, call, document, receivedAt } = turn.inbound;
+  const { planned, destination } = bestPlan(turn, attempt, await attempt.protocols());
   attempt.declare(planned.mode, planned.adjustments);
   const response = await attempt.send({ ...planned.endpoint, body: planned.body });
-  const streamed = destination.quirks?.streamsOnly || isStream(response, planned.upstreamStreams);
-  const { openWithinMs } = inbound.protocol.client;
-  const held = await hold(response.body, planned.relay(streamed), {
-    beforeSending: () => storeReasoning(planned, attempt.call),
-    releaseAt: inbound.call.stream && openWithinMs ? inbound.receivedAt + openWithinMs : undefined,
+  const relay = planned.relay(destination.quirks?.streamsOnly || isStream(response, planned.upstreamStreams));
+  const background = storageOf(protocol).inBackground?.(document.value) ?? false;
+  const unbilled = background && !call.stream;
+  const record = recorder(attempt, planned, relay.progress, { requestedModel: call.model, unbilled });
+  // A background reply lives on at its provider, and its client needs the id at once to cancel or resume it.
+  const openWithinMs = background ? 0 : protocol.client.openWithinMs;
+  const held = await hold(response.body, relay, {
+    // A converted reply has state to store, and one that passes through has an id, never both.
+    beforeSending: () => storeReasoning(planned, attempt.call) ?? record(),
+    releaseAt: call.stream && openWithinMs !== undefined ? receivedAt + openWithinMs : undefined,
   });
   const headers = { ...JSON_TYPE, ...attempt.returnedHeaders(response) };
-  return { ...held, headers, estimateInput: () => estimateInput(planned.body) };
+  // A receipt is not output. That is accounted for when it is fetched.
+  const progress = unbilled ? { ...held.progress, outputTokens: 0 } : held.progress;
+  return { ...held, progress, headers, estimateInput: () => estimateInput(planned.body) };
 }
 
 /** The client's own protocol if the provider speaks it, else the first that can carry the request. */
-function bestPlan(inbound: Inbound, attempt: Attempt, spoken: readonly ProtocolName[]) {
+export function bestPlan(turn: Turn, attempt: Attempt, spoken: readonly ProtocolName[]) {
+  const { inbound } = turn;
   const own = spoken.filter((name) => protocols[name] === inbound.protocol);
   let refusal: unknown;
   for (const name of own.length > 0 ? own : spoken) {
-    const destination = destinationOf(inbound, attempt, name);
+    const destination = destinationOf(turn, attempt, name);
     try {
       return { planned: plan(inbound, destination), destination };
     } catch (error) {
@@ -78,7 +107,7 @@ function bestPlan(inbound: Inbound, attempt: Attempt, spoken: readonly ProtocolN
   throw refusal;
 }
 
-export function destinationOf(inbound: Inbound, attempt: Attempt, protocol: ProtocolName): Destination {
+function destinationOf({ inbound, withoutReasoning }: Turn, attempt: Attempt, protocol: ProtocolName): Destination {
   const { provider, account, model } = attempt.candidate;
   const pattern = provider.traits && bestMatch(Object.keys(provider.traits), model);
   return {
@@ -88,7 +117,7 @@ export function destinationOf(inbound: Inbound, attempt: Attempt, protocol: Prot
     traits: traitsOf(model, pattern === undefined ? undefined : provider.traits?.[pattern]),
     modelChanged: inbound.call.model !== model && inbound.call.model !== `${provider.name}/${model}`,
     alwaysConvert: provider.convert === "always",
-    withoutReasoning: attempt.withoutReasoning,
+    withoutReasoning: withoutReasoning || attempt.withoutReasoning,
     quirks: attempt.runtime.quirks?.(protocol, attempt.upstream),
   };
 }

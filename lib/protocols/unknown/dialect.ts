@@ -1,0 +1,28 @@
+/** The little that is common to all endpoints of an API, including those yet to come. */
+export interface Dialect {
+  /** Whether the provider's base URL stops short of the version, which is then the client's. */
+  readonly versioned: boolean;
+  /** Matches a path that names a `model`, between a `head` and a `tail`. */
+  readonly modelPath: RegExp;
+  /** What a body puts before a model's name. */
+  readonly modelPrefix: string;
+  /** Matches a path that names a stored response by its `id`. */
+  readonly responsePath?: RegExp;
+}
+
+const MODEL_PATH = /^(?<head>models\/)(?<model>.+)(?<tail>)$/;
+
+export const openaiDialect: Dialect = {
+  versioned: false,
+  modelPath: MODEL_PATH,
+  modelPrefix: "",
+  responsePath: /(?:^|\/)responses\/(?<id>[^/;]+)/i,
+};
+
+export const anthropicDialect: Dialect = { versioned: true, modelPath: MODEL_PATH, modelPrefix: "" };
+
+export const geminiDialect: Dialect = {
+  versioned: true,
+  modelPath: /^(?<head>models\/)(?<model>.+?)(?<tail>:[A-Za-z]+|\/operations\b.*|)$/,
+  modelPrefix: "models/",
+};
