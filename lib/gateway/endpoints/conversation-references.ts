@@ -1,6 +1,5 @@
 import { GatewayError, invalid } from "../../canonical/errors.ts";
 import type { Inbound } from "../../conversion/plan.ts";
-import { protocols } from "../../protocols/registry.ts";
 import { storageOf } from "../../protocols/storage.ts";
 import type { Reference } from "../../protocols/wire/references.ts";
 import { withRepeats } from "../../protocols/wire/repeated-keys.ts";
@@ -82,7 +81,7 @@ async function firstAble(inbound: Inbound, targets: readonly Target[], native: R
   for (const target of targets) {
     const { provider, model } = target;
     const spoken = await protocolsOf(runtimeOf(provider), { provider, model, credential: {} });
-    if (!native || spoken.some((name) => protocols[name] === inbound.protocol)) return target;
+    if (!native || spoken.some((name) => name === inbound.protocol.name)) return target;
   }
   const problem = `no provider behind "${inbound.call.model}" speaks ${inbound.protocol.name}`;
   throw new GatewayError("unsupported", `${native?.field} refers to a provider's storage, and ${problem}.`, {

@@ -152,3 +152,12 @@ test("providers are asked once a minute, however many clients ask", async () => 
   await get("openai/v1/models");
   expect(provider.calls).toHaveLength(10);
 });
+
+test("a runtime with a listing of its own signs in and is asked its own way", async () => {
+  provider.answer = ({ path, secret, json }) =>
+    json(path === "/token" ? { access_token: "fresh", expires_in: 3600 } : { models: [{ slug: `for-${secret}` }] });
+  const accounts = { main: { refreshToken: "lasting", clientId: "client" } };
+  const urls = { baseUrl: provider.url, tokenUrl: `${provider.url}/token` };
+  await gateway.apply({ providers: { plan: { runtime: "codex", unofficial: true, ...urls, accounts } } });
+  expect(await CLIENTS.openai.list(KEY)).toEqual(["plan/for-fresh"]);
+});
