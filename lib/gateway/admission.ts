@@ -6,6 +6,9 @@ import type { Call } from "./surface.ts";
 
 const OUTAGE_RETRY_MS = 5000;
 
+/** By the key's settings, so that a change to them starts afresh. */
+const rateLimits = new WeakMap<KeySettings, RateLimit>();
+
 export function refuseExpired({ limits }: KeySettings): void {
   if (limits?.expires !== undefined && Date.parse(limits.expires) <= Date.now())
     throw new GatewayError("unauthenticated", `The gateway key expired at ${limits.expires}.`);
@@ -43,11 +46,11 @@ async function checkBudget({ store, key }: Call, budget: number): Promise<void> 
 }
 
 async function checkRate({ store, key, trace }: Call, perMinute: number): Promise<void> {
-  const limit = new RateLimit(store.table, key.name, perMinute);
-  const now = Date.now();
-  const counts = await limit.take(now);
-  if (counts) return trace.background("pruning a rate limit", limit.prune(counts, now));
-  const retryAfterMs = Math.max(1, (await limit.roomAt()) - Date.now());
+  const limit = rateLimits.get(key) ?? new RateLimit(store.table, key.name, perMinute);
+  rateLimits.set(key, limit);
+  const verdict = await limit.take();
+  if (verdict.admitted) return trace.background("pruning a rate limit", limit.prune(verdict.counts));
+  const retryAfterMs = Math.max(1, verdict.roomAt - Date.now());
   throw new GatewayError(
     "rate_limited",
     `The gateway key has reached its limit of requests per minute (${perMinute}). Try again in ${Math.ceil(retryAfterMs / 1000)}s.`,

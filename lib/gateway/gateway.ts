@@ -40,6 +40,8 @@ export function gateway(surface: Surface, platform: Platform): Service {
       const { endpoint, call, billable } = await accept(request, trace, interruptions);
       if (billable) billed = call;
       reply = await endpoint.serve(call);
+      // A request that is passed on unread has the provider's refusal for its answer.
+      if (reply.status >= 300) billed = undefined;
     } catch (thrown) {
       trace.error = GatewayError.from(thrown);
       reply = errorReply(surface, trace.error);

@@ -1,4 +1,4 @@
-import { expiryAt, type Item, type Table } from "./table.ts";
+import { expiryAt, type Item, type ItemKey, type Table } from "./table.ts";
 
 const MINUTE_MS = 60_000;
 
@@ -13,6 +13,10 @@ const windowName = (second: number) => `w${second.toString(36)}`;
 const windowEnd = (name: string) => (Number.parseInt(name.slice(1), 36) + 1) * 1000;
 const windowsIn = (item: Item) => Object.keys(item).filter((name) => name.startsWith("w"));
 
+/** `counts` are for `prune`, and `roomAt` is in milliseconds since the epoch. */
+export type Verdict =
+  { readonly admitted: true; readonly counts: Item } | { readonly admitted: false; readonly roomAt: number };
+
 /**
  * A key's requests in the last minute, over all instances. A condition cannot add numbers up, so
  * the item has one count for each window, and a request adds to all the windows that it falls in
@@ -20,8 +24,11 @@ const windowsIn = (item: Item) => Object.keys(item).filter((name) => name.starts
  */
 export class RateLimit {
   readonly #table: Table;
-  readonly #key: { readonly pk: string; readonly sk: string };
+  readonly #key: ItemKey;
   readonly #perMinute: number;
+  /** A full window never empties, so until then a flood can be refused without the table. */
+  #fullUntil = 0;
+  #latestTurn: Promise<Verdict> | undefined;
 
   constructor(table: Table, keyName: string, perMinute: number) {
     this.#table = table;
@@ -29,8 +36,36 @@ export class RateLimit {
     this.#perMinute = perMinute;
   }
 
-  /** Counts a request and returns the counts, or nothing if there is no room for it. */
-  take(now: number): Promise<Item | undefined> {
+  /** A process's requests take turns, so that a burst cannot swamp the item. A failure fails all that wait. */
+  async take(): Promise<Verdict> {
+    const decide = () => this.#decide(Date.now());
+    const turn = this.#latestTurn?.then(decide) ?? decide();
+    this.#latestTurn = turn;
+    try {
+      return await turn;
+    } finally {
+      if (this.#latestTurn === turn) this.#latestTurn = undefined;
+    }
+  }
+
+  /** Drops ended windows from the item. If another request has been counted since, that one will do it. */
+  async prune(counts: Item): Promise<void> {
+    const ended = windowsIn(counts).filter((name) => windowEnd(name) <= Number(counts.latest));
+    if (ended.length <= MAX_ENDED_WINDOWS) return;
+    const pruned = { ...counts, ...Object.fromEntries(ended.map((name) => [name, undefined])) };
+    await this.#table.put(pruned, { expression: "#taken = :taken", values: { taken: counts.taken } });
+  }
+
+  async #decide(now: number): Promise<Verdict> {
+    if (now >= this.#fullUntil) {
+      const counts = await this.#count(now);
+      if (counts) return { admitted: true, counts };
+      this.#fullUntil = await this.#roomAt();
+    }
+    return { admitted: false, roomAt: this.#fullUntil };
+  }
+
+  #count(now: number): Promise<Item | undefined> {
     const second = Math.floor(now / 1000);
     const windows = Array.from({ length: WINDOW_SECONDS }, (_, ahead) => windowName(second + ahead));
     const anyFull = windows.map((name) => `#${name} >= :limit`).join(" OR ");
@@ -48,19 +83,10 @@ export class RateLimit {
     );
   }
 
-  /** When there will next be room, in milliseconds since the epoch. */
-  async roomAt(): Promise<number> {
+  async #roomAt(): Promise<number> {
     const item = await this.#table.get(this.#key);
     if (!item) return 0;
     const full = windowsIn(item).filter((name) => Number(item[name]) >= this.#perMinute);
     return Math.min(Math.max(0, ...full.map(windowEnd)), Number(item.latest) + MINUTE_MS);
-  }
-
-  /** Drops ended windows from what `take` returned. If another request has been counted since, it is left to that one. */
-  async prune(counts: Item, now: number): Promise<void> {
-    const ended = windowsIn(counts).filter((name) => windowEnd(name) <= now);
-    if (ended.length <= MAX_ENDED_WINDOWS) return;
-    const pruned = { ...counts, ...Object.fromEntries(ended.map((name) => [name, undefined])) };
-    await this.#table.put(pruned, { expression: "#taken = :taken", values: { taken: counts.taken } });
   }
 }

@@ -1,7 +1,8 @@
-import { hash, randomBytes, randomInt } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Usage } from "../canonical/usage.ts";
 import type { Store } from "./store.ts";
-import type { Item, ItemKey, Table } from "./table.ts";
+import type { Item, Table } from "./table.ts";
+import { Totals } from "./totals.ts";
 
 /** What one key has used of one model on one day. */
 export interface UsageRow extends Omit<Usage, "estimated"> {
@@ -21,8 +22,7 @@ export interface UsageRow extends Omit<Usage, "estimated"> {
 
 const DAILY = "usage#daily";
 
-/** As many as leave a row within the one kilobyte that a write is billed by. */
-const RECEIPTS = 48;
+const totalsByTable = new WeakMap<Table, Totals>();
 
 export const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
 
@@ -31,9 +31,11 @@ const spendKey = (key: string, day: string) => ({ pk: `usage#spend#${key}`, sk: 
 
 /** Adds to the day's row, and to what the key has spent in that month. */
 export async function recordUsage({ table }: Store, { day, key, provider, model, ...counts }: UsageRow): Promise<void> {
+  const totals = totalsByTable.get(table) ?? new Totals(table);
+  totalsByTable.set(table, totals);
   const row = { pk: DAILY, sk: `${day}#${hash("sha256", JSON.stringify([key, provider, model]), "base64url")}` };
-  const writes = [addOnce(table, row, counts, { day, key, provider, model })];
-  if (counts.cost > 0) writes.push(addOnce(table, spendKey(key, day), { cost: counts.cost }));
+  const writes = [totals.add(row, counts, { day, key, provider, model })];
+  if (counts.cost > 0) writes.push(totals.add(spendKey(key, day), { cost: counts.cost }));
   // One that fails must not leave the other to be frozen halfway.
   await Promise.allSettled(writes);
   await Promise.all(writes);
@@ -50,17 +52,6 @@ export async function readUsage({ table }: Store, fromDay: string, toDay: string
 /** In US dollars, in the calendar month that `time` falls in. */
 export async function readSpend({ table }: Store, key: string, time: number): Promise<number> {
   return Number((await table.get(spendKey(key, dayOf(time))))?.cost ?? 0);
-}
-
-/**
- * The SDK repeats a write whose answer was lost. So each leaves a receipt in one of the item's
- * slots, and a repeat that finds its own receipt there adds nothing.
- */
-function addOnce(table: Table, item: ItemKey, add: Record<string, number>, names: Record<string, string> = {}) {
-  const slot = `r${randomInt(RECEIPTS)}`;
-  const receipt = randomBytes(6).toString("base64");
-  const isNew = { expression: `NOT #${slot} = :receipt`, values: { receipt } };
-  return table.update(item, { set: { ...names, [slot]: receipt }, add }, isNew);
 }
 
 const rowOf = (item: Item): UsageRow => ({

@@ -54,6 +54,7 @@ async function burst(key, count = REQUESTS) {
     }),
   );
   await vi.waitFor(() => expect(cluster.logs).toHaveLength(count), 30_000);
+  expect(cluster.logs.flatMap(({ troubles, cause }) => troubles ?? cause ?? [])).toEqual([]);
   return responses;
 }
 

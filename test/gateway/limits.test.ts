@@ -84,6 +84,26 @@ test("a rate limit says when to come back, and refusals do not put that off", as
   expect(await ask()).toMatchObject({ status: 200 });
 });
 
+test("a flood past the rate limit is refused without the table", async () => {
+  // The SDK repeats a refused write if its clock is far from the table's.
+  vi.setSystemTime(vi.getRealSystemTime());
+  const { ask, table } = await start({ requestsPerMinute: 2 });
+  const lines = await Promise.all(Array.from({ length: 20 }, () => ask()));
+  expect(lines.filter(({ error }) => error === "rate_limited")).toHaveLength(18);
+  const counted = table.calls.filter(({ input }) => input.Key?.pk.S.startsWith("limit#"));
+  expect(counted.map(({ operation }) => operation)).toEqual(["UpdateItem", "UpdateItem", "UpdateItem", "GetItem"]);
+});
+
+test("requests that wait behind one that the table fails are refused with it, and later ones are not", async () => {
+  const { ask, table } = await start({ requestsPerMinute: 100 });
+  await ask();
+  table.fail();
+  const lines = await Promise.all(Array.from({ length: 5 }, () => ask()));
+  expect(lines.map(({ status }) => status)).toEqual(Array(5).fill(503));
+  table.recover();
+  expect(await ask()).toMatchObject({ status: 200 });
+});
+
 describe("a budget", () => {
   test("stops retries, outlasts a new secret, and is renewed with the month", async () => {
     const limits = { monthlyBudget: COST };

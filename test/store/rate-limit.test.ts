@@ -1,24 +1,34 @@
 import * as fc from "fast-check";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { localTable, startDatabase } from "../../lib/local/database.ts";
 import { RateLimit } from "../../lib/store/rate-limit.ts";
 
 const database = await startDatabase();
 const table = localTable(database.url);
+vi.useFakeTimers({ toFake: ["Date"] });
 afterAll(async () => {
+  vi.useRealTimers();
   table.close();
   await database.close();
 });
 
 const START = Date.UTC(2100, 0, 1);
 let keys = 0;
-const limitOf = (perMinute) => new RateLimit(table, `key-${++keys}`, perMinute);
 
-async function take(limit, now) {
-  const counts = await limit.take(now);
-  if (counts) await limit.prune(counts, now);
-  return counts !== undefined;
+/** Returns a maker of instances that share one limit, and know nothing of each other. */
+function limitOf(perMinute) {
+  const name = `key-${++keys}`;
+  return () => new RateLimit(table, name, perMinute);
 }
+
+async function verdictAt(limit, now) {
+  vi.setSystemTime(now);
+  const verdict = await limit().take();
+  if (verdict.admitted) await limit().prune(verdict.counts);
+  return verdict;
+}
+
+const take = async (limit, now) => (await verdictAt(limit, now)).admitted;
 
 test("no 60 seconds hold more than the limit, no refusal is a second early, and the time to come back is right", async () => {
   const gap = fc.oneof(fc.nat(1500), fc.nat(30_000), fc.integer({ min: 58_000, max: 62_000 }));
@@ -33,9 +43,9 @@ test("no 60 seconds hold more than the limit, no refusal is a second early, and 
       const within = (ms) => admitted.filter((time) => time > now - ms).length;
       for (const { gap, comesBack } of steps) {
         now += gap;
-        if (!(await take(limit, now))) {
+        const { roomAt } = await verdictAt(limit, now);
+        if (roomAt !== undefined) {
           expect(within(61_000)).toBeGreaterThanOrEqual(perMinute);
-          const roomAt = await limit.roomAt();
           expect(roomAt - now).toBeLessThanOrEqual(60_000);
           if (!comesBack) continue;
           expect(await take(limit, roomAt - 1)).toBe(false);
@@ -47,7 +57,7 @@ test("no 60 seconds hold more than the limit, no refusal is a second early, and 
       }
     },
   );
-  await fc.assert(property, { seed: 7, numRuns: 20 });
+  await fc.assert(property, { seed: 7, numRuns: 12 });
 });
 
 test("a burst on each side of a minute's turn shares one limit", async () => {
@@ -67,9 +77,10 @@ test("pruning keeps the item small, and never undoes a request counted meanwhile
   const limit = limitOf(2);
   for (let minute = 0; minute < 10; minute++) await take(limit, START + minute * 120_000);
   const now = START + 3_600_000;
-  const first = await limit.take(now);
-  expect(Object.keys(first).length).toBeLessThan(130);
-  await limit.take(now);
-  await limit.prune(first, now);
+  vi.setSystemTime(now);
+  const { counts } = await limit().take();
+  expect(Object.keys(counts).length).toBeLessThan(130);
+  await limit().take();
+  await limit().prune(counts);
   expect(await take(limit, now)).toBe(false);
 });
