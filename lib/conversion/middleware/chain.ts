@@ -1,5 +1,6 @@
 import { alternateRoles } from "./alternate-roles.ts";
 import { cacheMarks } from "./cache-marks.ts";
+import { callArguments } from "./call-arguments.ts";
 import { callIds } from "./call-ids.ts";
 import { claudeRefusals } from "./claude-refusals.ts";
 import { dropForeign } from "./drop-foreign.ts";
@@ -22,6 +23,7 @@ export const CHAIN: readonly Middleware[] = [
   reasoningState,
   dropBlankText,
   callIds,
+  callArguments,
   fitToolChoice,
   freeformTools,
   toolNames,

@@ -1,6 +1,5 @@
 import type { Adjustments } from "../../canonical/adjustments.ts";
 import {
-  argumentsObject,
   type Block,
   isMedia,
   type MediaBlock,
@@ -11,7 +10,7 @@ import {
   type ToolResultBlock,
 } from "../../canonical/content.ts";
 import { unsupported } from "../../canonical/errors.ts";
-import { asObject, type JsonObject, parseObject } from "../../canonical/json.ts";
+import { asObject, type JsonObject } from "../../canonical/json.ts";
 import type { CanonicalRequest } from "../../canonical/request.ts";
 import type { EncodeContext } from "../protocol.ts";
 import { restored } from "../wire/leftovers.ts";
@@ -87,20 +86,17 @@ function encodeAssistant(message: Message, request: CanonicalRequest, context: E
     role: "assistant",
     content: first ? content || null : content,
     ...replay.fields,
-    ...(first && { tool_calls: calls.map((call) => encodeCall(call, adjustments)) }),
+    ...(first && { tool_calls: calls.map(encodeCall) }),
   };
   const padded = traits.reasoningReplay && (first || request.tools.length > 0);
   return restored(NAME, padded ? withReasoningField(wire) : wire, message.extensions);
 }
 
-function encodeCall({ id, name, arguments: text, state, extensions }: ToolCallBlock, adjustments: Adjustments) {
-  // Servers parse the history's arguments to fill their chat template.
-  const parses = parseObject(text, JSON.parse) !== undefined;
-  if (!parses && text.trim()) adjustments.repaired("messages", "a call's arguments were not a JSON object");
+function encodeCall({ id, name, arguments: text, state, extensions }: ToolCallBlock) {
   const call = {
     id,
     type: "function",
-    function: { name, arguments: parses ? text : JSON.stringify(argumentsObject(text)) },
+    function: { name, arguments: text },
     ...(state?.token && withGoogleSignature(state.token)),
   };
   return restored(NAME, call, extensions);

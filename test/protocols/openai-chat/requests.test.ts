@@ -156,12 +156,11 @@ describe("a request to a provider", () => {
   });
 
   test("what providers would refuse is mended and reported", () => {
-    const asked = { messages: loop('{"cut'), stop: [..."abcde"], response_format: { type: "json_object" } };
+    const asked = { messages: loop(), stop: [..."abcde"], response_format: { type: "json_object" } };
     const { body, adjusted } = encoded(decoded({ ...asked, user: "u".repeat(150) }));
     expect(body.messages[0].content).toMatch(/JSON/);
-    expect(JSON.parse(body.messages[2].tool_calls[0].function.arguments)).toEqual({ invalid_json: '{"cut' });
     expect([body.stop.length, body.user.length]).toEqual([4, 64]);
-    expect(adjusted.sort()).toEqual(["instructions", "messages", "stop", "userId"]);
+    expect(adjusted.sort()).toEqual(["instructions", "stop", "userId"]);
   });
 
   test("media that Chat cannot carry is refused", () => {
