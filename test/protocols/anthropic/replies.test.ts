@@ -67,7 +67,7 @@ describe("any message", () => {
       const { finish, ...rest } = collect(fromStream(wire, size));
       expect({ ...rest, finish: finish.reason }).toEqual({ ...collect(whole), finish: collect(whole).finish.reason });
     });
-    fc.assert(property, SEEDED);
+    return fc.assert(property, SEEDED);
   });
 
   test("is the same to the SDK streamed as whole", async () => {
@@ -148,7 +148,7 @@ describe("a provider's reply", () => {
     const property = fc.property(event, (wire) => {
       expect([fromWhole(wire).at(-1), fromStream(sseNamed(wire)).at(-1)]).toEqual([{ type: "Done" }, { type: "Done" }]);
     });
-    fc.assert(property, SEEDED);
+    return fc.assert(property, SEEDED);
   });
 });
 

@@ -19,7 +19,7 @@ test("a stream equals the whole reply, wherever its bytes are cut", () => {
     expect(events).toEqual(streamEvents(text));
     expect(collect(events)).toEqual(readWhole({ ...chunk(parts, "STOP"), usageMetadata }));
   });
-  fc.assert(property, { seed: 1 });
+  return fc.assert(property, { seed: 1 });
 });
 
 test("parallel calls keep their own signatures and digits, and end the turn as calls", () => {
@@ -101,5 +101,5 @@ test("values of the wrong type never crash the decoder", () => {
   const property = fc.property(fc.array(fc.oneof(junk, part)), junk, junk, (parts, finishReason, usageMetadata) => {
     expect(streamEvents(sse({ ...chunk(parts, finishReason), usageMetadata })).at(-1)).toEqual({ type: "Done" });
   });
-  fc.assert(property, { seed: 1 });
+  return fc.assert(property, { seed: 1 });
 });

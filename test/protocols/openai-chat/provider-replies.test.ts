@@ -210,7 +210,7 @@ test("a stream cut anywhere gives the same events, and collects to the whole rep
       expect(collect(events)).toEqual(whole({ choices: [{ message, finish_reason: "stop" }] }));
     },
   );
-  fc.assert(property, { seed: 1, numRuns: 100 });
+  return fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
 test("members of any shape end in a reply or an error, never in an exception", () => {
@@ -227,5 +227,5 @@ test("members of any shape end in a reply or an error, never in an exception", (
     expect(streamed(body).id).toBe("m1");
     expect(() => passthrough.createWatcher({ stream: true }).inspect(JSON.stringify(body))).not.toThrow();
   });
-  fc.assert(property, { seed: 1, numRuns: 200 });
+  return fc.assert(property, { seed: 1, numRuns: 200 });
 });

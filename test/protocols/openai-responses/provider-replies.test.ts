@@ -107,7 +107,7 @@ test("members of any type never crash a reader", () => {
     input: junk,
     status: junk,
   });
-  fc.assert(
+  return fc.assert(
     fc.property(item, junk, (one, value) => {
       const last = { type: "response.completed", response: { output: [one, value], usage: value } };
       const events = [added(value, one), delta("output_text", 0, value), done(value, value), last];

@@ -76,7 +76,7 @@ export function expectSameAtAnyCut(protocol, bytes) {
     const cuts = [0, ...points.toSorted((a, b) => a - b)];
     expect(streamEvents(protocol, ...cuts.map((from, i) => bytes.subarray(from, cuts[i + 1])))).toEqual(whole);
   });
-  fc.assert(property, { seed: 1 });
+  return fc.assert(property, { seed: 1 });
 }
 
 /** Events of the given types whose members have the given names, and values of any type at all. */
@@ -87,7 +87,7 @@ export function expectToleratesNoise(types, names, read) {
   const property = fc.property(fc.array(event), (events) => {
     expect(() => read(events)).not.toThrow();
   });
-  fc.assert(property, { seed: 1 });
+  return fc.assert(property, { seed: 1 });
 }
 
 /** Runs one of AWS's clients against a loopback server, and tells what it sent and what it made of `answer`. */
