@@ -39,6 +39,6 @@ export function bedrockAccess(scope: Construct, bedrock: Settings["bedrock"]): P
   };
   const everything = [model("*"), own("inference-profile/*"), own("application-inference-profile/*")];
   const resources = bedrock === true ? everything : (bedrock || []).flatMap(arnsOf);
-  const actions = ["bedrock:InvokeModel", "bedrock:InvokeModelWithResponseStream"];
+  const actions = ["bedrock:InvokeModel", "bedrock:InvokeModelWithResponseStream", "bedrock:CountTokens"];
   return resources.length > 0 ? [new PolicyStatement({ actions, resources })] : [];
 }

@@ -57,7 +57,9 @@ describe("a redeploy", () => {
       ]
     `);
     expect(idsOf(plain)).toEqual(expect.arrayContaining(idsOf(full)));
-    expect(resourcesOf(full, "CloudFront::Distribution")[0].id).toMatchInlineSnapshot(`"GatewayDomainDistribution82480F87"`);
+    expect(resourcesOf(full, "CloudFront::Distribution")[0].id).toMatchInlineSnapshot(
+      `"GatewayDomainDistribution82480F87"`,
+    );
   });
 
   it("generates no new secret", () => {
@@ -144,7 +146,7 @@ describe.each([...SURFACES, "Admin"])("the role of %s", (id) => {
   it("has these actions and no others", () => {
     const actions = statementsOf(plain, functionOf(plain, id)).flatMap(({ Action }) => Action);
     expect([...new Set(actions)].sort()).toEqual([
-      ...["InvokeModel", "InvokeModelWithResponseStream"].map((name) => `bedrock:${name}`),
+      ...["CountTokens", "InvokeModel", "InvokeModelWithResponseStream"].map((name) => `bedrock:${name}`),
       ...["BatchGetItem", "DeleteItem", "GetItem", "PutItem", "Query", "UpdateItem"].map((name) => `dynamodb:${name}`),
       "logs:CreateLogStream",
       "logs:PutLogEvents",
