@@ -1,0 +1,252 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { afterAll, afterEach, describe, expect, it, vi } from "vitest";
+import { FUNCTIONS } from "../../infra/functions.ts";
+import { localTable, startDatabase } from "../../lib/local/database.ts";
+import { FRESH_MS } from "../../lib/store/snapshots.ts";
+import { dayOf, readUsage } from "../../lib/store/usage.ts";
+import { deployed, functionOf, resourcesOf } from "../infra/template.ts";
+import { anthropicClient, application, HELLO, post } from "../support/clients.ts";
+import { ADMIN_TOKEN, KEY, MODEL, providerConfig } from "../support/gateway.ts";
+import { startProvider } from "../support/provider.ts";
+import { signatureOf } from "../support/wire.ts";
+import { startAws, TABLE_NAME } from "./aws.ts";
+import { ROOT, run, scratchFolder } from "./commands.ts";
+import { startInstance } from "./lambda.ts";
+
+const ORIGIN = "https://app.example.com";
+const LIMITED_KEY = "test-limited-key-0123456789abcdef";
+
+const assembly = scratchFolder();
+const context = `dragoman=${JSON.stringify({ corsOrigins: [ORIGIN] })}`;
+await run(ROOT, "npx", "cdk", "synth", "--quiet", "--strict", "--no-notices", "-o", assembly, "-c", context);
+const template = JSON.parse(readFileSync(join(assembly, "Dragoman.template.json"), "utf8"));
+
+const [database, provider] = [await startDatabase(), await startProvider()];
+const aws = await startAws(template, database);
+const table = localTable(database.url);
+const instances = Object.fromEntries(
+  await Promise.all(Object.entries(FUNCTIONS).map(async ([name, { id }]) => [name, await start(id)])),
+);
+afterAll(() => Promise.all([...Object.values(instances), aws, provider, table, database].map((one) => one.close())));
+
+function start(id) {
+  const { Metadata, Handler, Timeout, Environment } = functionOf(template, id);
+  const variables = Object.entries(Environment.Variables).map(([name, value]) => [
+    name,
+    template.Resources[value.Ref]?.Type === "AWS::DynamoDB::Table" ? TABLE_NAME : deployed(value),
+  ]);
+  const role = { AWS_ACCESS_KEY_ID: id, AWS_SECRET_ACCESS_KEY: "made-up", AWS_SESSION_TOKEN: "made-up" };
+  const place = { AWS_REGION: "us-east-1", AWS_ENDPOINT_URL: aws.url, AWS_EC2_METADATA_DISABLED: "true" };
+  return startInstance({
+    folder: join(assembly, Metadata["aws:asset:path"]),
+    handler: Handler,
+    timeoutMs: Timeout * 1000,
+    environment: { ...Object.fromEntries(variables), ...role, ...place },
+  });
+}
+
+/** Runs the real CLI against the admin function. */
+async function cli(...args) {
+  const command = [process.execPath, "bin/dragoman.js", ...args, "--url", instances.admin.url, "--json"];
+  return JSON.parse(await run(ROOT, "env", `DRAGOMAN_ADMIN_TOKEN=${ADMIN_TOKEN}`, ...command));
+}
+
+const configuration = {
+  providers: {
+    chat: providerConfig(provider.url, "openai-chat"),
+    claude: providerConfig(provider.url, "anthropic"),
+    pool: providerConfig(provider.url, "anthropic", ["first", "second"]),
+    aws: { runtime: "bedrock", baseUrl: aws.url, accounts: { role: {} } },
+  },
+  keys: {
+    tester: { secret: KEY },
+    limited: { secret: LIMITED_KEY, limits: { requestsPerMinute: 100, monthlyBudget: 10 } },
+  },
+};
+const NOVA = "amazon.nova-pro-v1:0";
+const CLAUDE = `claude/${MODEL.anthropic}`;
+
+async function requestsRecorded() {
+  const rows = await readUsage({ table }, dayOf(0), dayOf(Date.now()));
+  return rows.reduce((sum, { requests }) => sum + requests, 0);
+}
+
+/** A request's log line, and the metrics that follow it. */
+const telemetryOf = ({ logs }, { headers }) =>
+  vi.waitFor(() => {
+    const at = logs.findIndex((line) => line.includes(headers.get("x-dragoman-request-id")));
+    return { line: JSON.parse(logs[at]), metrics: JSON.parse(logs[at + 1]) };
+  });
+
+/** A stream up to its first word, "alpha". */
+function opening(call) {
+  const pieces = call.pieces({ text: "alpha beta" });
+  return pieces
+    .slice(
+      0,
+      pieces.findIndex((piece) => piece.includes("beta")),
+    )
+    .join("");
+}
+
+afterEach(async () => {
+  for (const instance of Object.values(instances)) {
+    await instance.idle();
+    expect(instance.faults).toEqual([]);
+  }
+  expect(aws.calls.filter(({ allowed }) => !allowed)).toEqual([]);
+});
+
+// The tests share the instances, as requests do, and the later ones rely on the configuration that admin loads.
+it("runs every function in the template", () => {
+  expect(resourcesOf(template, "Lambda::Function")).toHaveLength(Object.keys(instances).length);
+});
+
+describe("admin", () => {
+  it("loads a configuration, and clears away old generations", async () => {
+    for (const maxAttempts of [3, 4, 5]) {
+      const file = join(assembly, "dragoman.json");
+      writeFileSync(file, JSON.stringify({ ...configuration, routing: { maxAttempts } }));
+      expect(await cli("apply", file)).toMatchObject({ applied: true });
+    }
+    expect(aws.calls).toContainEqual(expect.objectContaining({ caller: "Admin", action: "dynamodb:DeleteItem" }));
+  });
+
+  it("makes a key that a surface accepts", async () => {
+    const { secret } = await cli("key", "create", "ana");
+    const response = await post(instances.openai, "openai-chat", CLAUDE, { key: secret });
+    expect((await response.json()).choices[0].message.content).toBe("ok");
+    expect(JSON.stringify(await cli("usage"))).toContain('"ana"');
+  });
+
+  it("calls providers", async () => {
+    expect((await cli("check", "aws", "--model", NOVA)).results).toMatchObject([{ outcome: "ok" }]);
+  });
+});
+
+describe.each([
+  ["openai", "openai-chat", CLAUDE, "[DONE]"],
+  ["openai", "openai-responses", CLAUDE, "response.completed"],
+  ["anthropic", "anthropic", "chat/gpt-4o", "message_stop"],
+  ["gemini", "gemini", CLAUDE, "STOP"],
+])("%s, for a client of %s", (name, dialect, model, ending) => {
+  const instance = instances[name];
+  const stream = (options) => post(instance, dialect, model, { stream: true, ...options });
+
+  it("relays each converted piece before the provider has made the next", async () => {
+    const words = ["alpha", "beta", "gamma"];
+    let received = "";
+    provider.answer = async (call) => {
+      call.open();
+      for (const piece of call.pieces({ text: words.join(" ") })) {
+        call.response.write(piece);
+        const word = words.find((one) => piece.includes(one));
+        if (word) await vi.waitFor(() => expect(received).toContain(word), 10_000);
+      }
+      call.response.end();
+    };
+    const response = await stream({ headers: { origin: ORIGIN } });
+    for await (const text of response.body.pipeThrough(new TextDecoderStream())) received += text;
+    expect(received).toContain(ending);
+    expect(response.headers.get("access-control-allow-origin")).toBe(ORIGIN);
+    expect(await telemetryOf(instance, response)).toMatchObject({
+      line: { key: "tester", status: 200, attempts: [{ mode: "conversion", outcome: "ok" }] },
+      metrics: { service: "Dragoman", Failed: 0, Tokens: 60 },
+    });
+  });
+
+  it("has written usage by the time that it asks for the next invocation", async () => {
+    provider.answer = (call) => call.reply({ text: "ok" });
+    const before = await requestsRecorded();
+    expect(await (await stream({ key: LIMITED_KEY })).text()).toContain(ending);
+    await instance.idle();
+    expect(await requestsRecorded()).toBe(before + 1);
+  });
+
+  it("ends with an error event at the deadline", async () => {
+    provider.answer = (call) => call.open().write(opening(call));
+    const { timeoutMs } = instance;
+    instance.timeoutMs = 3000;
+    const text = await (await stream()).text();
+    instance.timeoutMs = timeoutMs;
+    expect(text).toMatch(/alpha.*time limit/s);
+    expect(text).not.toContain(ending);
+  });
+
+  it("outlives a broken stream, which counts as a failure", async () => {
+    provider.answer = (call) => call.open().write(opening(call), () => call.response.destroy());
+    const response = await stream();
+    expect(await response.text()).toMatch(/alpha.*error/s);
+    expect(await telemetryOf(instance, response)).toMatchObject({
+      line: { status: 200, error: "upstream_failed" },
+      metrics: { Failed: 1 },
+    });
+  });
+
+  it("serves after a freeze in which its connections died", async () => {
+    const sockets = [];
+    const text = "😀".repeat(20_000);
+    provider.answer = (call) => {
+      sockets.push(call.response.socket);
+      call.reply({ text });
+    };
+    const app = application(dialect, instance, { model });
+    await app.say("Before");
+    await instance.idle();
+    sockets[0].resetAndDestroy();
+    aws.dropConnections();
+    await sleep(FRESH_MS + 100);
+    expect((await app.say("After")).text).toBe(text);
+  });
+
+  it("signs a call to Bedrock with its role", async () => {
+    const app = application(dialect, instance, { model: `aws/${NOVA}` });
+    expect((await app.say("Hello")).text).toBe("from Bedrock");
+  });
+});
+
+describe("state that requests write", () => {
+  const { openai, anthropic } = instances;
+
+  it("carries a Chat client's reasoning to the next turn", async () => {
+    provider.answer = (call) => call.reply({ reasoning: "Hm.", calls: [{ name: "look", input: {} }] });
+    const tools = [{ name: "look", schema: { type: "object" } }];
+    const app = application("openai-chat", openai, { model: CLAUDE, think: true, tools });
+    await app.answer(await app.say("Look."));
+    expect(provider.calls.at(-1).text).toContain(signatureOf("anthropic"));
+  });
+
+  it("shares a cooldown, and reports an empty pool", async () => {
+    provider.answer = (call) => call.fail(429, "Slow down.", { "retry-after": "600" });
+    const response = await post(openai, "openai-chat", "pool/claude");
+    expect((await telemetryOf(openai, response)).metrics.PoolExhausted).toBe(1);
+    await sleep(FRESH_MS);
+    const { status, headers } = await post(anthropic, "anthropic", "pool/claude");
+    expect([status, headers.get("x-dragoman-attempts")]).toEqual([429, "0"]);
+  });
+});
+
+it("counts tokens on Bedrock with the role", async () => {
+  const { messages } = anthropicClient(instances.anthropic);
+  const count = await messages.countTokens({
+    model: "aws/anthropic.claude-sonnet-4-5",
+    messages: HELLO.anthropic.messages,
+  });
+  expect(count.input_tokens).toBe(4321);
+});
+
+it("mcp serves the official client", async () => {
+  provider.answer = (call) => call.reply({ text: "Merhaba" });
+  const client = new Client({ name: "test", version: "1" });
+  const requestInit = { headers: { authorization: `Bearer ${KEY}` } };
+  await client.connect(new StreamableHTTPClientTransport(new URL("/mcp/v1", instances.mcp.url), { requestInit }));
+  const before = await requestsRecorded();
+  const { content } = await client.callTool({ name: "chat", arguments: { model: CLAUDE, prompt: "Hello" } });
+  await client.close();
+  await instances.mcp.idle();
+  expect(content[0].text).toContain("Merhaba");
+  expect(await requestsRecorded()).toBe(before + 1);
+});
