@@ -4,7 +4,8 @@ import { invalid } from "../canonical/errors.ts";
 /** A secret typed where a name belongs would be quoted as part of a path. Names have no long random runs. */
 const hideSecrets = (text: string) => text.replace(/[A-Za-z\d]{16,}/g, (run) => (/\d/.test(run) ? "…" : run));
 
-export const faultAt = (path: string, problem: string) => invalid(hideSecrets(path), hideSecrets(problem));
+export const faultAt = (path: string, problem: string) =>
+  invalid(hideSecrets(path.replace(/^\./, "")) || "configuration", hideSecrets(problem));
 
 /** What a schema makes of a setting. An error names its path, and never quotes a value. */
 export function read<Schema extends v.GenericSchema>(
@@ -16,7 +17,7 @@ export function read<Schema extends v.GenericSchema>(
   if (result.success) return result.output;
   const [issue] = result.issues;
   const steps = (issue.path ?? []).map(({ key }) => (typeof key === "number" ? `[${key}]` : `.${key}`));
-  throw faultAt((at + steps.join("")).replace(/^\./, "") || "configuration", describe(issue));
+  throw faultAt(at + steps.join(""), describe(issue));
 }
 
 function describe({ type, input, expected, message }: v.GenericIssue): string {

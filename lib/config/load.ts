@@ -29,8 +29,8 @@ function substitute(value: unknown, at: string, environment: Environment): unkno
   if (typeof value === "number" && !Number.isFinite(value)) throw faultAt(at, "must be a finite number, or in quotes");
   if (!isObject(value)) return value;
   const members = Object.entries(value).map(([name, item]) => {
-    if (name.includes("${")) throw faultAt(at || "configuration", "has a variable in a name; only values take them");
-    return [name, substitute(item, at ? `${at}.${name}` : name, environment)];
+    if (name.includes("${")) throw faultAt(at, "has a variable in a name; only values take them");
+    return [name, substitute(item, `${at}.${name}`, environment)];
   });
   return Object.fromEntries(members);
 }

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { isObject, type JsonObject } from "../canonical/json.ts";
+import type { ModelTraits } from "../canonical/model-traits.ts";
 import { EFFORTS } from "../canonical/request.ts";
 
 // Every rule has a message of its own, since valibot's would quote the value.
@@ -97,7 +98,7 @@ export const Traits = settings({
   signedCalls: flag,
   resultMedia: flag,
   claude: flag,
-});
+} satisfies Record<keyof ModelTraits, unknown>);
 
 export const Prices = settings({
   input: dollars,

@@ -6,6 +6,8 @@ export interface Configuration {
   readonly aliases: readonly Alias[];
   readonly keys: readonly ConfiguredKey[];
   readonly routing: RoutingSettings;
+  /** About what is legal, and probably not meant. */
+  readonly warnings: readonly string[];
 }
 
 export interface ConfiguredProvider extends ProviderSettings, ProviderSecrets {

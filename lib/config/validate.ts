@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { JsonObject } from "../canonical/json.ts";
+import { asObject, type JsonObject } from "../canonical/json.ts";
 import { protocols } from "../protocols/registry.ts";
 import { runtimes } from "../runtimes/registry.ts";
 import type { Fields, Runtime } from "../runtimes/runtime.ts";
@@ -14,6 +14,8 @@ import {
   DEFAULT_ROUTING,
 } from "./settings.ts";
 
+const DEFAULT_RUNTIME = "openai";
+
 /** Checks a parsed configuration file. Each error names its path and never quotes a value. */
 export function validate(document: unknown): Configuration {
   const file = read(schema.File, document, "");
@@ -24,7 +26,15 @@ export function validate(document: unknown): Configuration {
   );
   const keys = entries(file.keys, "keys", schema.Name, readKey);
   refuseSharedSecrets(keys);
-  return { providers, aliases, keys, routing: { ...DEFAULT_ROUTING, ...file.routing } };
+  const warnings = Object.entries(file.providers ?? {}).flatMap(unnamedVendor);
+  return { providers, aliases, keys, routing: { ...DEFAULT_ROUTING, ...file.routing }, warnings };
+}
+
+/** A forgotten `runtime` line would send one vendor's key to another. */
+function unnamedVendor([name, provider]: [string, unknown]): string[] {
+  const { runtime, baseUrl } = asObject(provider);
+  if (runtime || baseUrl || name.toLowerCase().includes(DEFAULT_RUNTIME)) return [];
+  return [`providers.${name} has neither a runtime nor a baseUrl, so its keys are sent to OpenAI.`];
 }
 
 function entries<Entry>(
@@ -52,7 +62,7 @@ function table<Value>(
 
 function readProvider(name: string, value: unknown, at: string): ConfiguredProvider {
   const given = read(schema.Mapping, value, at);
-  const { runtime: runtimeName = "openai", accounts, ...settings } = read(schema.Provider, given, at);
+  const { runtime: runtimeName = DEFAULT_RUNTIME, accounts, ...settings } = read(schema.Provider, given, at);
   const runtime = runtimes.get(runtimeName);
   if (!runtime) throw faultAt(`${at}.runtime`, `must be one of ${[...runtimes.keys()].join(", ")}`);
   const options = readFields(runtime.providerFields ?? {}, schema.Provider.entries, given, at);

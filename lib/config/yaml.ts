@@ -47,7 +47,7 @@ export function parseYaml(text: string, file: string): unknown {
 function strayCharacter(text: string): Fault | undefined {
   const control = text.search(/[^\P{Cc}\t\r\n]|\r(?!\n|$)/u);
   if (control >= 0)
-    return { offset: control, problem: "has a control character; save the file as UTF-8, with LF or CRLF line ends" };
+    return { offset: control, problem: "has a control character or a lone CR; save it as UTF-8, with LF or CRLF" };
   const space = text.search(/^(?:[^#\r\n]*?)[\u00a0\u200b\u202f\u3000]/m);
   return space < 0 ? undefined : { offset: space, problem: "has a no-break or invisible space; use a plain one" };
 }
@@ -60,6 +60,7 @@ function syntaxFault({ errors, warnings }: Document, text: string): Fault | unde
   if (error.code === "TAB_AS_INDENT") return { offset, problem: PROBLEMS[error.code] ?? BAD_LAYOUT };
   if (text.startsWith("${", offset - 1)) return { offset, problem: `inside { } or [ ], "\${NAME}" must be in quotes` };
   if (/^\s*\*|[:,[{]\s*\*|- \*[\s-]/.test(line)) return { offset, problem: QUOTE_STAR };
+  if (line.startsWith("```")) return { offset, problem: "is a Markdown fence; remove it and its partner" };
   if (/^\s*\/[/*]|\s\/\/\s/.test(line)) return { offset, problem: "has a // comment; a comment starts with #" };
   return { offset, problem: PROBLEMS[error.code] ?? BAD_LAYOUT };
 }
