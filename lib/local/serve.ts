@@ -1,12 +1,23 @@
-import { randomBytes } from "node:crypto";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { createServer } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { apply, type Plan, plan } from "../admin/apply.ts";
+import { invalid } from "../canonical/errors.ts";
 import { loadConfigFile } from "../config/load.ts";
+import type { Configuration } from "../config/settings.ts";
 import { validate } from "../config/validate.ts";
-import { saveConfiguration } from "../store/generations.ts";
-import { openStore } from "../store/store.ts";
+import type { Platform } from "../gateway/platform.ts";
+import { HEAD } from "../store/generations.ts";
+import { readInventory } from "../store/inventory.ts";
+import { openStore, type Store } from "../store/store.ts";
+import { hashKey } from "../store/vault.ts";
 import { localTable, startDatabase } from "./database.ts";
+import { DEMO, demoConfiguration, startDemoProvider } from "./demo.ts";
+import { listen } from "./listen.ts";
+import { DataFolder } from "./serve-folder.ts";
 import { startServer } from "./server.ts";
+
+/** For the requests that a shutdown cuts off to write their usage. */
+const SETTLE_MS = 300;
 
 export interface ServeOptions {
   readonly config?: string;
@@ -14,23 +25,80 @@ export interface ServeOptions {
   readonly data: string;
 }
 
-export async function serve({ config, port, data }: ServeOptions): Promise<void> {
-  const configuration = config === undefined ? undefined : validate(await loadConfigFile(config, process.env));
-  await mkdir(data, { recursive: true, mode: 0o700 });
-  const [dataKey, adminToken] = [await secretIn(join(data, "data-key")), await secretIn(join(data, "admin-token"))];
-  const database = await startDatabase(join(data, "table"));
-  const store = openStore(localTable(database.url), async () => dataKey);
-  if (configuration) await saveConfiguration(store, configuration);
-  const log = (message: string, fields: object) =>
-    console.log(JSON.stringify({ timestamp: new Date(), message, ...fields }));
-  const { url } = await startServer({ store, adminToken: async () => adminToken, log }, { port });
-  console.log(`listening on ${url}`);
+/** Where the configuration that is being served has come from. */
+export type Origin =
+  | { readonly kind: "file"; readonly plan: Plan; readonly replacedOwn: boolean }
+  | { readonly kind: "stored" }
+  /** It has no key once that has been revoked. */
+  | { readonly kind: "demo"; readonly model: string; readonly key: string | undefined };
+
+export interface LocalRun {
+  readonly url: string;
+  readonly origin: Origin;
+  close(): Promise<void>;
 }
 
-/** Made once and never replaced: without its data key, a table cannot be read. */
-async function secretIn(file: string): Promise<string> {
-  await writeFile(file, randomBytes(32).toString("base64url"), { flag: "wx", mode: 0o600 }).catch((error) => {
-    if (error.code !== "EEXIST") throw error;
+/** Runs the gateway on loopback. A start that fails leaves the stored data as it was. */
+export async function serve({ config, port, data }: ServeOptions, log: Platform["log"]): Promise<LocalRun> {
+  const configuration = config === undefined ? undefined : validate(await loadConfigFile(config, process.env));
+  const folder = new DataFolder(data);
+  const opened = new AsyncDisposableStack();
+  try {
+    await folder.claim();
+    opened.defer(() => folder.release());
+    await refuseBusyPort(port);
+    const store = await openFolder(folder, opened);
+    const origin = await configure(store, folder, configuration, opened);
+    await folder.ensureSecret("admin-token");
+    const server = await startServer({ store, adminToken: () => folder.secret("admin-token"), log }, { port });
+    opened.defer(() => server.close().then(() => sleep(SETTLE_MS)));
+    await folder.announce(server.url);
+    return { url: server.url, origin, close: () => opened.disposeAsync() };
+  } catch (error) {
+    await opened.disposeAsync();
+    throw error;
+  }
+}
+
+async function refuseBusyPort(port: number): Promise<void> {
+  const probe = await listen(createServer(), port).catch(({ code }) => {
+    const problem = code === "EADDRINUSE" ? "is in use" : `cannot be opened (${code})`;
+    throw invalid(`port ${port}`, `${problem}. Choose another with --port, or 0 for any free one`);
   });
-  return (await readFile(file, "utf8")).trim();
+  await probe.close();
+}
+
+async function openFolder(folder: DataFolder, opened: AsyncDisposableStack): Promise<Store> {
+  const dataKey = await folder.dataKey();
+  const database = opened.adopt(await startDatabase(folder.table), (one) => one.close());
+  const table = opened.adopt(localTable(database.url), (one) => one.close());
+  return openStore(table, async () => dataKey);
+}
+
+async function configure(
+  store: Store,
+  folder: DataFolder,
+  configuration: Configuration | undefined,
+  opened: AsyncDisposableStack,
+): Promise<Origin> {
+  const inventory = await readInventory(store).catch((error) => {
+    throw invalid(
+      folder.path,
+      `has a table that cannot be read. Is data-key the one that it was made with? (${error.message})`,
+    );
+  });
+  const head = await store.table.get(HEAD);
+  const holdsOwn = head !== undefined && head.label !== DEMO;
+  if (configuration) {
+    const planned = await plan(store, inventory, configuration);
+    await apply(store, inventory, configuration, planned);
+    return { kind: "file", plan: planned, replacedOwn: holdsOwn };
+  }
+  if (holdsOwn) return { kind: "stored" };
+
+  const provider = opened.adopt(await startDemoProvider(), (one) => one.close());
+  const key = await folder.ensureSecret("demo-key");
+  const demo = validate(demoConfiguration(provider.url, key));
+  await apply(store, inventory, demo, await plan(store, inventory, demo), DEMO);
+  return { kind: "demo", model: DEMO, key: inventory.commanded.revoked.has(hashKey(key)) ? undefined : key };
 }

@@ -1,0 +1,60 @@
+import { asObject, asString, parseObject } from "../canonical/json.ts";
+import { Failure } from "./failure.ts";
+import { remark } from "./output.ts";
+import { type BaseUrls, findTarget, type TargetOptions } from "./target.ts";
+
+const TIME_LIMIT_MS = 120_000;
+
+interface Details {
+  readonly query?: Readonly<Record<string, string | boolean | undefined>>;
+  readonly body?: unknown;
+}
+
+export interface Gateway {
+  readonly baseUrls: BaseUrls;
+  /** Calls the admin API. `path` is the list of its segments. */
+  call<Reply>(method: string, path: readonly string[], details?: Details): Promise<Reply>;
+}
+
+/** Finds the gateway that the options name, and says which it is. */
+export async function connect(options: TargetOptions): Promise<Gateway> {
+  const { label, adminUrl, token, baseUrls } = await findTarget(options);
+  remark(`Gateway: ${label}`);
+  // `fetch` would refuse it too, and quote it.
+  if (!/^[\x20-\x7e]+$/.test(token)) throw new Failure("unreachable", "The admin token must be one line of ASCII.");
+
+  async function call<Reply>(method: string, path: readonly string[], { query = {}, body }: Details = {}) {
+    // A URL would resolve these, and the call would go to another endpoint.
+    if (path.some((name) => /^\.{0,2}$/.test(name)))
+      throw new Failure("usage", "A name starts with a letter or digit.");
+    const url = new URL(`${adminUrl}/${path.map(encodeURIComponent).join("/")}`);
+    for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, String(value));
+    const { status, text } = await exchange(url, {
+      method,
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+      body: JSON.stringify(body),
+    });
+    const reply = parseObject(text, JSON.parse);
+    if (status === 200 && reply) return reply as Reply;
+    const message = asString(asObject(reply?.error).message);
+    const reached = message !== undefined && status !== 401 && status !== 503;
+    throw new Failure(
+      reached ? "refused" : "unreachable",
+      message ?? `${adminUrl} answered ${status}, and not as an admin API.`,
+    );
+  }
+
+  return { baseUrls, call };
+}
+
+/** A redirect is not followed: it would carry secrets elsewhere. */
+async function exchange(url: URL, init: RequestInit) {
+  try {
+    const response = await fetch(url, { ...init, redirect: "manual", signal: AbortSignal.timeout(TIME_LIMIT_MS) });
+    return { status: response.status, text: await response.text() };
+  } catch (error) {
+    const { message, cause } = error as Error;
+    const reason = (cause instanceof Error && cause.message) || message;
+    throw new Failure("unreachable", `There was no answer from ${url.origin}: ${reason}.`);
+  }
+}

@@ -1,0 +1,64 @@
+import type { Command } from "commander";
+import type { CheckResult } from "../../admin/check.ts";
+import type { Status } from "../../admin/status.ts";
+import { connect, type Gateway } from "../client.ts";
+import { defineRemote } from "../define.ts";
+import { EXIT, Failure } from "../failure.ts";
+import { report, table } from "../output.ts";
+import type { TargetOptions } from "../target.ts";
+
+/** Each call takes one Lambda instance, and a new AWS account may have only ten. */
+const PARALLEL_CHECKS = 4;
+
+interface Options extends TargetOptions {
+  readonly model?: string;
+}
+
+export function defineCheck(program: Command): void {
+  defineRemote(program, "check [provider[/account]]", {
+    summary: "make one small real call with each enabled account",
+    details:
+      "It uses a chat model that an alias names, or else one that the provider lists. Providers bill these calls.",
+    examples: ["check", "check claude/spare", "check openai --model gpt-5-mini"],
+  })
+    .option("--model <name>", "the provider's own name of the model to call")
+    .action(check);
+}
+
+async function check(scope: string | undefined, options: Options): Promise<void> {
+  const { model } = options;
+  if (model && !scope) throw new Failure("usage", "--model needs a provider, as in `check openai --model gpt-5-mini`.");
+  const gateway = await connect(options);
+  const waiting = (await accountsIn(gateway, scope)).entries();
+  const results: CheckResult[] = [];
+  const work = async () => {
+    for (const [position, id] of waiting)
+      results[position] = await gateway.call("POST", ["accounts", ...id.split("/"), "check"], { query: { model } });
+  };
+  await Promise.all(Array.from({ length: PARALLEL_CHECKS }, work));
+
+  report(options, { results }, () => table(["ACCOUNT", "MODEL", "RESULT", ">TIME", ""], results.map(rowOf)));
+  if (results.some(({ outcome }) => outcome !== "ok")) process.exitCode = EXIT.unhealthy;
+}
+
+/** A disabled account is checked only when it is named. */
+async function accountsIn(gateway: Gateway, scope: string | undefined): Promise<string[]> {
+  const { providers } = await gateway.call<Status>("GET", ["status"]);
+  const ids = providers.flatMap(({ name: provider, accounts }) =>
+    accounts.flatMap(({ name, state }) => {
+      const id = `${provider}/${name}`;
+      return id === scope || ((scope ?? provider) === provider && state !== "disabled") ? id : [];
+    }),
+  );
+  if (ids.length === 0)
+    throw new Failure("refused", `There is no enabled account${scope ? ` in "${scope}"` : ""} to check.`);
+  return ids;
+}
+
+const rowOf = ({ account, model = "", outcome, ms, message = "" }: CheckResult) => [
+  account,
+  model,
+  outcome.replaceAll("_", " "),
+  ms === undefined ? "" : `${ms} ms`,
+  message,
+];

@@ -1,0 +1,83 @@
+import type { Command } from "commander";
+import type { Explanation, Step } from "../../admin/explain.ts";
+import { LIMITS } from "../../canonical/limits.ts";
+import { readTextFile } from "../../config/text-file.ts";
+import { connect } from "../client.ts";
+import { defineRemote } from "../define.ts";
+import { EXIT, Failure } from "../failure.ts";
+import { report, table } from "../output.ts";
+import type { TargetOptions } from "../target.ts";
+import { restText } from "./status.ts";
+
+interface Options extends TargetOptions {
+  readonly path: string;
+  readonly header?: Readonly<Record<string, string>>;
+  readonly key?: string;
+  readonly session?: string;
+}
+
+export function defineExplain(program: Command): void {
+  defineRemote(program, "explain <file>", {
+    summary: "show what the gateway would do with a request, without calling a provider",
+    details: "The file holds the request's JSON body. Secrets are masked.",
+    examples: [
+      "explain chat.json",
+      "explain message.json --path /anthropic/v1/messages -H 'x-dragoman-strict: true'",
+      "explain contents.json --path /gemini/v1beta/models/smart:generateContent --key ana",
+    ],
+  })
+    .option("--path <path>", "where the client would post it", "/openai/v1/chat/completions")
+    .option("-H, --header <header>", "a header that the client would send, as 'name: value'", header)
+    .option("--key <name>", "the name of the gateway key that it would use")
+    .option("--session <id>", "the session id that an agent would send, which picks among equal accounts")
+    .action(explain);
+}
+
+function header(text: string, earlier: Options["header"]): Options["header"] {
+  const [, name, value] = /^([\w-]+):(.*)$/.exec(text) ?? [];
+  if (!name || value === undefined) throw new Failure("usage", "--header takes 'name: value'.");
+  return { ...earlier, [name]: value.trim() };
+}
+
+async function explain(file: string, options: Options): Promise<void> {
+  const { path, header: headers, key, session } = options;
+  const body = { path, headers, key, session, body: await readTextFile(file, LIMITS.requestBytes) };
+  const gateway = await connect(options);
+  const explanation = await gateway.call<Explanation>("POST", ["explain"], { body });
+  report(options, explanation, () => linesOf(explanation));
+  if (!explanation.request) process.exitCode = EXIT.unhealthy;
+}
+
+function linesOf({ protocol, model, route, request, note }: Explanation): string[] {
+  const heading = [
+    `Route of "${model}", for a client that speaks ${protocol}:`,
+    ...table(["", "TARGET", "ACCOUNT", "MODE", ""], route.map(rowOf)),
+  ];
+  if (!request) return [...heading, "", "No enabled account can take this request now."];
+  const byTarget = new Map(route.map(({ target, adjustments }) => [target, adjustments]));
+  return [
+    ...heading,
+    ...[...byTarget].flatMap(([target, adjustments]) => (adjustments ? adjustmentLines(target, adjustments) : [])),
+    "",
+    `${request.method} ${request.url}`,
+    ...Object.entries(request.headers).map(([name, value]) => `${name}: ${value}`),
+    "",
+    // In JSON, a raw tab or line end can only be layout.
+    ...request.body.trimEnd().replaceAll("\t", "  ").split(/\r?\n/),
+    ...(note ? ["", note] : []),
+  ];
+}
+
+const rowOf = ({ chosen, target, account, mode, rest, refusal }: Step) => [
+  chosen ? "->" : "",
+  target,
+  account,
+  mode ?? "",
+  refusal ? `cannot take it: ${refusal}` : rest ? `rests for ${restText(rest)}` : "",
+];
+
+const adjustmentLines = (target: string, adjustments: NonNullable<Step["adjustments"]>) => [
+  "",
+  `Adjustments for ${target}:${adjustments.length === 0 ? " none" : ""}`,
+  ...adjustments.map(({ field, action, reason }) => `  ${field} ${action}: ${reason}`),
+];

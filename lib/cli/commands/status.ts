@@ -1,0 +1,43 @@
+import type { Command } from "commander";
+import type { ProviderStatus, Rest, Status } from "../../admin/status.ts";
+import { connect } from "../client.ts";
+import { defineRemote } from "../define.ts";
+import { report, table } from "../output.ts";
+import type { TargetOptions } from "../target.ts";
+
+export function defineStatus(program: Command): void {
+  defineRemote(program, "status", {
+    summary: "show each provider and account, and why and until when any rests",
+    examples: ["status", "status --local --json"],
+  }).action(async (options: TargetOptions) => {
+    const gateway = await connect(options);
+    const status = await gateway.call<Status>("GET", ["status"]);
+    report(options, status, () =>
+      status.providers.length === 0
+        ? ["There are no providers yet. Load a configuration with `dragoman apply FILE`."]
+        : table(["ACCOUNT", "RUNTIME", ">PRIORITY", "SOURCE", "STATE", "RESTS"], status.providers.flatMap(rowsOf)),
+    );
+  });
+}
+
+function rowsOf({ name: provider, runtime, accounts }: ProviderStatus): string[][] {
+  if (accounts.length === 0) return [[provider, runtime, "", "", "no account"]];
+  return accounts.flatMap(({ name, priority, source, state, rests }) => {
+    const [first = "", ...others] = rests.map(restText);
+    return [
+      [`${provider}/${name}`, runtime, String(priority), source, state, first],
+      ...others.map((text) => ["", "", "", "", "", text]),
+    ];
+  });
+}
+
+export function restText({ model, cause, until }: Rest): string {
+  const seconds = Math.max(0, Math.ceil((Date.parse(until) - Date.now()) / 1000));
+  const left =
+    seconds < 120
+      ? `${seconds} s`
+      : seconds < 7200
+        ? `${Math.round(seconds / 60)} min`
+        : `${Math.round(seconds / 3600)} h`;
+  return `${model ?? "all models"}: ${cause.replaceAll("_", " ")}, until ${until.slice(0, 19)}Z (${left})`;
+}

@@ -1,0 +1,34 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { addTargetOptions } from "./target.ts";
+
+export interface Help {
+  readonly summary: string;
+  readonly details?: string;
+  /** Each is what follows `dragoman`, unless it has that word itself. */
+  readonly examples: readonly string[];
+}
+
+export function define(parent: Command, usage: string, { summary, details, examples }: Help): Command {
+  const lines = examples.map((example) => `  ${example.includes("dragoman ") ? "" : "dragoman "}${example}`);
+  return parent
+    .command(usage)
+    .summary(summary)
+    .description([`${summary[0]?.toUpperCase()}${summary.slice(1)}.`, details].join(" ").trim())
+    .addHelpText("after", `\nExamples:\n${lines.join("\n")}`);
+}
+
+/** A command that talks to a gateway. */
+export const defineRemote = (parent: Command, usage: string, help: Help) =>
+  addTargetOptions(define(parent, usage, help));
+
+/** `Number` alone would take an empty text for 0. */
+export function number(text: string): number {
+  if (!/^-?\d+(\.\d+)?$/.test(text)) throw new InvalidArgumentError("It must be a plain number, such as 60 or 12.5.");
+  return Number(text);
+}
+
+/** For an option that can be repeated, and takes lists with commas. */
+export const list = (text: string, earlier: readonly string[] = []) => [
+  ...earlier,
+  ...text.split(",").map((item) => item.trim()),
+];

@@ -1,0 +1,43 @@
+import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
+import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
+import { Failure } from "./failure.ts";
+import type { Target, TargetOptions } from "./target.ts";
+
+const TIMEOUTS = { connectionTimeout: 10_000, requestTimeout: 30_000, throwOnRequestTimeout: true };
+
+/** Finds a deployed gateway by its stack's outputs, with the operator's own AWS credentials. */
+export async function stackTarget({ stack = "Dragoman", region, profile }: TargetOptions): Promise<Target> {
+  const failed = (what: string, hint: string) => (error: Error) => {
+    throw new Failure("unreachable", `Cannot read ${what}: ${error.message.replace(/\.$/, "")}. ${hint}`);
+  };
+  const formation = new CloudFormationClient({ region, profile, requestHandler: TIMEOUTS });
+  const { Stacks: [found] = [] } = await formation
+    .send(new DescribeStacksCommand({ StackName: stack }))
+    .catch(failed(`the stack "${stack}"`, "Check --stack, --region and --profile, or use --local for a local run."));
+  const outputs = new Map(found?.Outputs?.map(({ OutputKey, OutputValue }) => [OutputKey, OutputValue]));
+  const [adminUrl, secret] = [outputs.get("AdminUrl"), outputs.get("AdminTokenSecret")];
+  if (!adminUrl || !secret) {
+    const problem = "has no outputs AdminUrl and AdminTokenSecret, so it holds no deployed gateway";
+    throw new Failure("unreachable", `The stack "${stack}" (${found?.StackStatus}) ${problem}.`);
+  }
+
+  const [, , , secretRegion, account] = secret.split(":");
+  const { SecretString = "" } = await new SecretsManagerClient({
+    region: secretRegion,
+    profile,
+    requestHandler: TIMEOUTS,
+  })
+    .send(new GetSecretValueCommand({ SecretId: secret }))
+    .catch(failed("the admin token", "It needs secretsmanager:GetSecretValue on the stack's AdminTokenSecret."));
+  return {
+    label: `stack ${stack} in ${secretRegion}, account ${account}`,
+    adminUrl,
+    token: SecretString.trim(),
+    baseUrls: {
+      openai: outputs.get("OpenAiBaseUrl"),
+      anthropic: outputs.get("AnthropicBaseUrl"),
+      gemini: outputs.get("GeminiBaseUrl"),
+      mcp: outputs.get("McpUrl"),
+    },
+  };
+}

@@ -1,0 +1,90 @@
+import { type Command, Option } from "commander";
+import { DataFolder, DEFAULT_FOLDER } from "../local/serve-folder.ts";
+import { Failure } from "./failure.ts";
+
+export const TOKEN_VARIABLE = "DRAGOMAN_ADMIN_TOKEN";
+
+export interface TargetOptions {
+  readonly local?: boolean;
+  readonly data?: string;
+  readonly url?: string;
+  readonly stack?: string;
+  readonly region?: string;
+  readonly profile?: string;
+  readonly json?: boolean;
+}
+
+/** The gateway that a command talks to. */
+export interface Target {
+  /** Tells the operator which one it is. */
+  readonly label: string;
+  /** It ends in `/internal/v1`. */
+  readonly adminUrl: string;
+  readonly token: string;
+  readonly baseUrls: BaseUrls;
+}
+
+/** Of the surfaces that the gateway is known to have. */
+export type BaseUrls = Readonly<Partial<Record<"openai" | "anthropic" | "gemini" | "mcp", string>>>;
+
+export function addTargetOptions(command: Command): Command {
+  const deployed = ["stack", "region", "profile"];
+  const local = ["url", ...deployed];
+  return command
+    .option("--json", "print JSON")
+    .optionsGroup("Which gateway:")
+    .option("--stack <name>", "the deployed stack (default: Dragoman)")
+    .option("--region <region>", "the stack's AWS region")
+    .option("--profile <name>", "the AWS profile that finds the stack")
+    .addOption(new Option("--local", `the one that \`serve\` runs on ${DEFAULT_FOLDER}`).conflicts(local))
+    .addOption(new Option("--data <folder>", "the one that `serve` runs on this folder").conflicts(local))
+    .addOption(
+      new Option("--url <url>", `the one at this URL, with its token in ${TOKEN_VARIABLE}`).conflicts(deployed),
+    )
+    .optionsGroup("Options:");
+}
+
+/** An option that is given but empty, as from an unset shell variable, must not fall back to the default stack. */
+export async function findTarget(options: TargetOptions): Promise<Target> {
+  const [empty] = Object.entries(options).find(([, value]) => value === "") ?? [];
+  if (empty) throw new Failure("usage", `--${empty} is empty.`);
+  if (options.local || options.data) return localTarget(new DataFolder(options.data ?? DEFAULT_FOLDER));
+  if (options.url) return targetAt(options.url);
+  const { stackTarget } = await import("./stack.ts");
+  return stackTarget(options);
+}
+
+async function localTarget(folder: DataFolder): Promise<Target> {
+  const url = (await folder.holder())?.url;
+  if (!url)
+    throw new Failure("unreachable", `No gateway is running on ${folder.path}. Start one with \`dragoman serve\`.`);
+  return {
+    ...addressesBelow(url),
+    label: `local run at ${url} (${folder.path})`,
+    token: await folder.secret("admin-token"),
+  };
+}
+
+function targetAt(text: string): Target {
+  const url = URL.parse(text);
+  if (!url || url.search || url.username || url.password || !/^https?:$/.test(url.protocol))
+    throw new Failure("usage", "--url must be an https URL with no query or password.");
+  if (url.protocol === "http:" && !/^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname))
+    throw new Failure("usage", "--url must be https, or the admin token would cross the network in the clear.");
+  const token = process.env[TOKEN_VARIABLE]?.trim();
+  if (!token) throw new Failure("usage", `--url needs the admin token in ${TOKEN_VARIABLE}.`);
+  const root = url.origin + url.pathname.replace(/(\/internal(\/v1)?)?\/?$/, "");
+  const { adminUrl, baseUrls } = addressesBelow(root);
+  // A Function URL serves one surface, and tells nothing of the others.
+  return { label: root, adminUrl, token, baseUrls: url.hostname.includes(".lambda-url.") ? {} : baseUrls };
+}
+
+const addressesBelow = (root: string) => ({
+  adminUrl: `${root}/internal/v1`,
+  baseUrls: {
+    openai: `${root}/openai/v1`,
+    anthropic: `${root}/anthropic`,
+    gemini: `${root}/gemini`,
+    mcp: `${root}/mcp/v1`,
+  },
+});
