@@ -12,6 +12,10 @@ import { clientResponse } from "./web-response.ts";
 export { type ErrorCode, GatewayError } from "../canonical/errors.ts";
 export type { Adjustment, ModelTraits, ProtocolName };
 
+if (Number.parseInt(process.versions.node, 10) < 24) {
+  throw new Error(`dragoman/conversion needs Node 24 or newer, and this is ${process.version}.`);
+}
+
 /** The protocols that a request can arrive in. */
 export type ClientProtocolName = {
   [Name in ProtocolName]: (typeof protocols)[Name] extends ClientProtocol ? Name : never;
