@@ -46,6 +46,8 @@ export interface Destination {
 export interface Quirks {
   readonly streamsOnly?: boolean;
   readonly rules?: Partial<UpstreamRules>;
+  /** They override the model-family table, and the configuration overrides them. */
+  readonly traits?: Partial<ModelTraits>;
   /** Last edits to the body, in passthrough as in conversion. */
   restrict?(body: JsonObject, adjustments: Adjustments): Edits;
 }

@@ -9,8 +9,8 @@ import type { Call, Endpoint } from "./surface.ts";
 import type { AttemptRecord } from "./trace.ts";
 
 /** Reading, deleting, cancelling and counting tokens cost nothing. Anything else that reaches a provider may. */
-export const isBillable = ({ name }: Endpoint, { method }: HttpRequest) =>
-  !["GET", "HEAD", "DELETE"].includes(method) && !/-(token-count|cancel)$/.test(name);
+export const isBillable = ({ free }: Endpoint, { method }: HttpRequest) =>
+  !free && !["GET", "HEAD", "DELETE"].includes(method);
 
 /** Prices and stores what a settled request has used, if anything. */
 export async function account({ trace, key, store, request }: Call): Promise<Charge | undefined> {

@@ -25,6 +25,8 @@ export interface Endpoint {
   readonly method?: string;
   /** Matches the percent-decoded path below the prefix. */
   readonly path: RegExp;
+  /** A POST that no provider charges for, such as a token count. */
+  readonly free?: boolean;
   /** May throw a `GatewayError`, which the surface puts in the client's form. */
   serve(call: Call): Promise<HttpReply>;
 }

@@ -1,10 +1,12 @@
 import { isUtf8 } from "node:buffer";
-import { createServer, type IncomingMessage, type Server, ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, ServerResponse } from "node:http";
 import type { Writable } from "node:stream";
 import { LIMITS } from "../canonical/limits.ts";
 import type { StreamingHandler, UrlEvent } from "../lambda/streaming-handler.ts";
 
-export const LAMBDA_TIMEOUT_MS = 900_000;
+import { type Listening, listen } from "./listen.ts";
+
+const LAMBDA_TIMEOUT_MS = 900_000;
 
 const TEXT_TYPES = /^text\/|^application\/(json|xml|javascript)/;
 
@@ -17,8 +19,16 @@ export function imitateLambdaRuntime(): void {
   });
 }
 
+export interface UrlOptions {
+  readonly port?: number;
+  readonly timeoutMs?: number;
+}
+
 /** An imitation of a streaming Function URL, in front of the handler that `route` picks for a path. */
-export function functionUrlServer(route: (path: string) => StreamingHandler, timeoutMs = LAMBDA_TIMEOUT_MS): Server {
+export async function startFunctionUrl(
+  route: (path: string) => StreamingHandler,
+  { port, timeoutMs = LAMBDA_TIMEOUT_MS }: UrlOptions,
+): Promise<Listening> {
   async function invoke(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const event = await eventOf(request);
     if (!event) {
@@ -35,10 +45,22 @@ export function functionUrlServer(route: (path: string) => StreamingHandler, tim
     });
   }
 
-  // An invocation fails only when its client has gone.
-  return createServer({ keepAliveTimeout: 65_000 }, (request, response) =>
-    invoke(request, response).catch(() => response.destroy()),
-  );
+  const running = new Set<Promise<unknown>>();
+  const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
+    // An invocation fails only when its client has gone.
+    const invocation = invoke(request, response).catch(() => response.destroy());
+    running.add(invocation);
+    invocation.then(() => running.delete(invocation));
+  });
+  const { url, close } = await listen(server, port);
+  return {
+    url,
+    async close() {
+      await close();
+      // Usage is written after a reply, so the table must outlive the last invocation.
+      await Promise.all(running);
+    },
+  };
 }
 
 /** Nothing if the request is too large. */

@@ -7,8 +7,8 @@ import { openaiSurface } from "../gateway/surfaces/openai.ts";
 import { adminHandler } from "../lambda/admin-handler.ts";
 import { streamingHandler } from "../lambda/streaming-handler.ts";
 import { surfaceHandler } from "../lambda/surface-handler.ts";
-import { functionUrlServer, imitateLambdaRuntime } from "./function-url.ts";
-import { type Listening, listen } from "./listen.ts";
+import { imitateLambdaRuntime, startFunctionUrl, type UrlOptions } from "./function-url.ts";
+import type { Listening } from "./listen.ts";
 
 const SURFACES = [openaiSurface, anthropicSurface, geminiSurface, mcpSurface];
 
@@ -21,18 +21,12 @@ const showBaseUrls: Service = async ({ path, headers }) => {
 };
 
 /** Serves every function on one port. They are the deployed handlers, each with its own state as in Lambda. */
-export function startServer(
-  platform: Platform,
-  { port = 0, timeoutMs }: { port?: number; timeoutMs?: number } = {},
-): Promise<Listening> {
+export function startServer(platform: Platform, options: UrlOptions = {}): Promise<Listening> {
   imitateLambdaRuntime();
   const handlers = new Map(
     SURFACES.map((surface) => [firstSegment(surface.basePath), surfaceHandler(surface, platform)]),
   );
   handlers.set("internal", adminHandler(platform));
   const fallback = streamingHandler(showBaseUrls);
-  return listen(
-    functionUrlServer((path) => handlers.get(firstSegment(path)) ?? fallback, timeoutMs),
-    port,
-  );
+  return startFunctionUrl((path) => handlers.get(firstSegment(path)) ?? fallback, options);
 }

@@ -45,7 +45,10 @@ export const copilot: Runtime = {
     return listed?.length ? listed : ["openai-chat"];
   },
   listModels: async (upstream, ask) => [...(await listing(upstream, ask)).keys()],
-  quirks: (protocol) => ({ rules: { metadata: [] }, restrict: protocol === "anthropic" ? lazyInput : undefined }),
+  quirks: (protocol) => ({
+    rules: { metadata: [], cacheMarks: protocol === "anthropic" },
+    restrict: protocol === "anthropic" ? lazyInput : undefined,
+  }),
   request(call, upstream) {
     const headers = {
       "x-github-api-version": "2025-05-01",

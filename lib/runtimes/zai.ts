@@ -29,6 +29,7 @@ export const zai: Runtime = {
       outputFormats: ["json"],
       toolChoices: ["auto"],
     },
+    traits: { reasoningOff: "explicit" },
     restrict: (body, adjustments) => ({
       ...thinking(body, model, adjustments),
       ...tools(body, adjustments),

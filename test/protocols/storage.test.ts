@@ -77,7 +77,7 @@ test("no repeat, escape or case of a key hides a reference", () => {
   const property = fc.property(fc.constantFrom(...REFERENCES), choices, ([dialect, reference, body], choose) => {
     expect(found(dialect, write(body, choose.values()))).toContain(reference);
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  return fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
 test.each([

@@ -63,7 +63,7 @@ describe("zai", () => {
   });
 
   test("with the trait that the manual gives, other protocols can turn thinking off too", async () => {
-    const { vendor, gateway, model } = await setUp("zai", { traits: { "glm-*": { reasoningOff: "explicit" } } });
+    const { vendor, gateway, model } = await setUp("zai");
     await post(gateway, "anthropic", model, hello("anthropic", { thinking: { type: "disabled" } }));
     expect(vendor.turns[0].body.thinking).toEqual({ type: "disabled" });
   });

@@ -218,26 +218,8 @@ export async function startVendor(runtime) {
 export async function setUp(runtime, { account = {}, ...settings } = {}) {
   const vendor = await startVendor(runtime);
   const gateway = await startGateway({ providers: { [runtime]: { ...vendor.config(account), ...settings } } });
-  const finishWrites = trackWrites(gateway.store.table);
-  onTestFinished(async () => {
-    await finishWrites();
-    await Promise.all([gateway.close(), vendor.close()]);
-  });
+  onTestFinished(() => Promise.all([gateway.close(), vendor.close()]));
   return { vendor, gateway, model: `${runtime}/${VENDORS[runtime].model}` };
-}
-
-/** Usage is written after the reply, and dynalite throws if it is closed in the middle of a write. */
-function trackWrites(table) {
-  const update = table.update.bind(table);
-  const writes = [];
-  table.update = (...input) => {
-    writes.push(update(...input));
-    return writes.at(-1);
-  };
-  return () => {
-    table.update = async () => undefined;
-    return Promise.allSettled(writes);
-  };
 }
 
 export const adjusted = ({ headers }) => headers.get("x-dragoman-adjusted")?.split(", ").sort() ?? [];

@@ -12,7 +12,7 @@ import { JSON_TYPE } from "../http.ts";
 import type { Answer, Operation } from "../operation.ts";
 import { bodyText } from "../request-body.ts";
 import type { Endpoint } from "../surface.ts";
-import { conversation, readTurn } from "./conversation.ts";
+import { operationOf, readTurn } from "./conversation.ts";
 
 const protocol = completionsOver(openaiChat);
 
@@ -37,10 +37,9 @@ export const completions: readonly Endpoint[] = [
     method: "POST",
     path: protocol.client.path,
     async serve(call) {
-      const text = bodyText(call.request);
-      const { inbound } = await readTurn(protocol, call, text);
-      const chat = await conversation(protocol, call, text);
-      return dispatch(call, { ...chat, attempt: (attempt) => complete(inbound, chat, attempt) });
+      const turn = await readTurn(protocol, call, bodyText(call.request));
+      const chat = operationOf(turn);
+      return dispatch(call, { ...chat, attempt: (attempt) => complete(turn.inbound, chat, attempt) });
     },
   },
 ];

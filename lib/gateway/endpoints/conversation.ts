@@ -36,9 +36,12 @@ export interface Turn extends Confinement {
 }
 
 export async function conversation(protocol: ClientProtocol, call: Call, text: string): Promise<Operation> {
-  const turn = await readTurn(protocol, call, text);
+  return operationOf(await readTurn(protocol, call, text));
+}
+
+export function operationOf(turn: Turn): Operation {
   const { stream, framing } = turn.inbound.call;
-  const { keepAlive, encodeStreamError } = protocol.client;
+  const { keepAlive, encodeStreamError } = turn.inbound.protocol.client;
   return {
     ...routeOf(turn),
     stream: stream ? { keepAlive, framing, encodeError: (error) => encodeStreamError(error, undefined) } : undefined,
@@ -110,15 +113,17 @@ export function bestPlan(turn: Turn, attempt: Attempt, spoken: readonly Protocol
 function destinationOf({ inbound, withoutReasoning }: Turn, attempt: Attempt, protocol: ProtocolName): Destination {
   const { provider, account, model } = attempt.candidate;
   const pattern = provider.traits && bestMatch(Object.keys(provider.traits), model);
+  const configured = pattern === undefined ? undefined : provider.traits?.[pattern];
+  const quirks = attempt.runtime.quirks?.(protocol, attempt.upstream);
   return {
     protocol: protocols[protocol],
     runtime: provider.runtime,
     issuer: { provider: provider.name, account: account.name, protocol, model },
-    traits: traitsOf(model, pattern === undefined ? undefined : provider.traits?.[pattern]),
+    traits: traitsOf(model, quirks?.traits || configured ? { ...quirks?.traits, ...configured } : undefined),
     modelChanged: inbound.call.model !== model && inbound.call.model !== `${provider.name}/${model}`,
     alwaysConvert: provider.convert === "always",
     withoutReasoning: withoutReasoning || attempt.withoutReasoning,
-    quirks: attempt.runtime.quirks?.(protocol, attempt.upstream),
+    quirks,
   };
 }
 

@@ -19,6 +19,7 @@ import { dispatch } from "../dispatch.ts";
 import { hold } from "../hold.ts";
 import { type Answer, type Operation, type StreamForm, wholeAnswer } from "../operation.ts";
 import type { Call, Endpoint } from "../surface.ts";
+import { storageAccount } from "./conversation-references.ts";
 import { type MediaBody, readMediaBody } from "./media-body.ts";
 
 /** Image and audio events fail, and are kept alive, as Chat's are. */
@@ -52,7 +53,7 @@ export function mediaEndpoint<Format extends MediaFormat>(
   };
 }
 
-function routing(job: Job<MediaFormat>, { key, owner }: Call): Omit<Operation, "attempt"> {
+function routing(job: Job<MediaFormat>, { key }: Call): Omit<Operation, "attempt"> {
   const { fields, stream, storedField, namesHelper } = job;
   // Vendors take their lists of fallback models here as they do in Chat.
   const input = { body: { ...fields, stream }, params: {}, query: new URLSearchParams() };
@@ -69,9 +70,8 @@ function routing(job: Job<MediaFormat>, { key, owner }: Call): Omit<Operation, "
   return {
     model,
     stream: stream ? EVENTS : undefined,
-    // What one account has stored no other has, so a key keeps to one account for it.
-    conversation: storedField && owner,
-    narrow: (candidates) => (storedField ? candidates.slice(0, 1) : candidates),
+    conversation: undefined,
+    narrow: (candidates) => (storedField ? candidates.slice(0, 1).map(storageAccount) : candidates),
   };
 }
 

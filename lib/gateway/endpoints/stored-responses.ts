@@ -20,7 +20,13 @@ export const storedResponses: readonly Endpoint[] = [
 ];
 
 function endpoint(name: string, method: string, suffix: string): Endpoint {
-  return { name, method, path: new RegExp(`^responses/(?<id>[^/]+)${suffix}$`), serve: (call) => reach(call, suffix) };
+  return {
+    name,
+    method,
+    free: true,
+    path: new RegExp(`^responses/(?<id>[^/]+)${suffix}$`),
+    serve: (call) => reach(call, suffix),
+  };
 }
 
 async function reach(call: Call, suffix: string): Promise<HttpReply> {

@@ -45,7 +45,9 @@ interface Question {
 
 function tokenCount(protocol: ClientProtocol, client: ClientCounter): readonly Endpoint[] {
   const name = `${protocol.name}-token-count`;
-  return [{ name, method: "POST", path: client.clientPath, serve: (call) => count(call, protocol, client) }];
+  return [
+    { name, method: "POST", free: true, path: client.clientPath, serve: (call) => count(call, protocol, client) },
+  ];
 }
 
 /** A count is a turn of a conversation, checked, routed and converted as one, that goes to another path. */

@@ -6,7 +6,7 @@ import { effortWord } from "../wire/openai-effort.ts";
 import { filterHistory } from "./history-filter.ts";
 import { ENCRYPTED_REASONING } from "./names.ts";
 import { encodeToolChoice, readReasoning } from "./tuning.ts";
-import { watcher } from "./watcher.ts";
+import { createWatcher } from "./watcher.ts";
 
 export const passthrough: Passthrough = {
   modelField: "model",
@@ -15,7 +15,7 @@ export const passthrough: Passthrough = {
   readTuning,
   writeTuning,
   repair,
-  createWatcher: () => watcher,
+  createWatcher,
 };
 
 function readTuning(body: JsonObject): Tuning {

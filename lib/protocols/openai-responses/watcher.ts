@@ -3,9 +3,20 @@ import type { Observation, Watcher } from "../passthrough.ts";
 import { failureOf, finalResponse } from "./outcome.ts";
 import { decodeUsage } from "./usage.ts";
 
-export const watcher: Watcher = {
-  notable: /"response\.(completed|incomplete|failed)"|"type"\s*:\s*"error"|"error"\s*:\s*[{"]/,
-  inspect(data) {
+const NOTABLE = /"response\.(completed|incomplete|failed)"|"type"\s*:\s*"error"|"error"\s*:\s*[{"]/;
+
+export function createWatcher(request: JsonObject): Watcher {
+  // Not every server repeats `store`. One that runs in the background is kept either way, so that it can be fetched.
+  const storedId = ({ id, store = request.store }: JsonObject) =>
+    store !== false || request.background === true ? asString(id) : undefined;
+
+  function observeEnd(response: JsonObject): Observation {
+    const usage = decodeUsage(response.usage);
+    const error = failureOf(response);
+    return error ? { usage, error } : { usage, output: true, finished: true, storedId: storedId(response) };
+  }
+
+  function inspect(data: string): Observation {
     const event = asObject(parseObject(data, JSON.parse));
     if (Array.isArray(event.output)) return observeEnd(event);
     const response = finalResponse(event);
@@ -14,17 +25,11 @@ export const watcher: Watcher = {
     // Codex answers a bare error with a retry, which suits only a fault of the provider's.
     if (error) return { error, unnoticed: error.status < 500 };
     return { output: isOutput(asString(event.type) ?? "", event), storedId: storedId(asObject(event.response)) };
-  },
-};
+  }
 
-function observeEnd(response: JsonObject): Observation {
-  const usage = decodeUsage(response.usage);
-  const error = failureOf(response);
-  return error ? { usage, error } : { usage, output: true, finished: true, storedId: storedId(response) };
+  return { notable: NOTABLE, inspect };
 }
 
 /** An item that has only been announced is not output yet: a model can think for minutes and then fail. */
 const isOutput = (type: string, event: JsonObject) =>
   type.endsWith(".delta") ? Boolean(event.delta) : type.endsWith(".done") || type.endsWith(".partial_image");
-
-const storedId = (response: JsonObject) => (response.store === true ? asString(response.id) : undefined);
