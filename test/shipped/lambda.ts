@@ -4,7 +4,7 @@ import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { functionUrlServer } from "../../lib/local/function-url.ts";
+import { startFunctionUrl } from "../../lib/local/function-url.ts";
 import { listen } from "../../lib/local/listen.ts";
 import { ROOT } from "./commands.ts";
 
@@ -62,7 +62,7 @@ export async function startInstance({ folder, handler, environment, timeoutMs })
     await idle();
   }
 
-  const front = await listen(functionUrlServer(() => invoke));
+  const front = await startFunctionUrl(() => invoke, {});
   await idle();
   return Object.assign(instance, {
     url: front.url,
