@@ -3,16 +3,15 @@ import * as v from "valibot";
 import { GatewayError, invalid } from "../canonical/errors.ts";
 import { read } from "../config/faults.ts";
 import { Name } from "../config/schema.ts";
+import { candidatesFor } from "../gateway/dispatch.ts";
 import { conversation } from "../gateway/endpoints/conversation.ts";
 import type { Operation } from "../gateway/operation.ts";
 import type { Call } from "../gateway/surface.ts";
 import type { ClientProtocol, Protocol } from "../protocols/protocol.ts";
 import { protocols } from "../protocols/registry.ts";
-import { candidatesOf } from "../routing/candidates.ts";
 import type { Candidate } from "../routing/catalog.ts";
 import { nextCandidate, restOf } from "../routing/cooldowns.ts";
 import { failsOver } from "../routing/failure-policy.ts";
-import { resolve } from "../routing/resolve.ts";
 import { runtimeOf } from "../runtimes/registry.ts";
 import type { Inventory } from "../store/inventory.ts";
 import { asClient } from "./operator-call.ts";
@@ -27,8 +26,6 @@ const Question = v.strictObject({
   body: v.string(),
   headers: v.optional(v.record(v.pipe(v.string(), v.toLowerCase()), v.string(), "must be a map"), {}),
   key: v.optional(Name),
-  /** The session id that the client would send in a header. */
-  session: v.optional(v.string()),
 });
 
 export interface Explanation {
@@ -54,15 +51,13 @@ const SIGN_IN_NOTE =
   "No sign-in was made, so what it would add is not shown: a signature, or an id, host or protocol that the provider assigns.";
 
 export function explain(admin: AdminCall): Promise<Explanation> {
-  const { path, body, headers, key, session } = read(Question, admin.body(), "");
+  const { path, body, headers, key } = read(Question, admin.body(), "");
   const [pathname = "", search] = path.split("?");
   const { protocol, params } = endpointAt(percentDecode(pathname));
   const request = { headers, query: new URLSearchParams(search) };
   return asClient(admin, { request, params, ...(key && findKey(admin.inventory, key)) }, async (call) => {
     const operation = await conversation(protocol, call, body);
-    const affinity = { conversation: session ?? operation.conversation, preferred: operation.preferred };
-    const all = candidatesOf(resolve(call.catalog, call.key, operation.model), affinity);
-    const route = await follow(call, operation, operation.narrow?.(all) ?? all);
+    const route = await follow(call, operation, candidatesFor(call, operation));
     return { protocol: protocol.name, model: operation.model, ...route };
   });
 }

@@ -1,5 +1,5 @@
 import { candidatesOf } from "../routing/candidates.ts";
-import type { Target } from "../routing/catalog.ts";
+import type { Candidate, Target } from "../routing/catalog.ts";
 import { resolve } from "../routing/resolve.ts";
 import { firstAnswer } from "./failover.ts";
 import type { HttpReply } from "./http.ts";
@@ -10,18 +10,20 @@ import type { Call } from "./surface.ts";
 /** Where agents name their session. */
 const SESSION_HEADERS = ["x-claude-code-session-id", "session-id", "session_id", "x-session-affinity", "x-session-id"];
 
-/** Routes an operation, fails over until it has an answer, and replies. `targets` takes the place of its model's. */
-export async function dispatch(call: Call, operation: Operation, targets?: readonly Target[]): Promise<HttpReply> {
+/** An operation's candidates, in fallback order. `targets` takes the place of its model's. */
+export function candidatesFor(call: Call, operation: Operation, targets?: readonly Target[]): readonly Candidate[] {
   const { catalog, key, trace, request } = call;
-  trace.requestedModel = operation.model;
-  trace.stream = operation.stream !== undefined;
-  const conversation =
-    SESSION_HEADERS.map((name) => request.headers[name]).find(Boolean) ?? operation.conversation ?? trace.id;
-  const all = candidatesOf(targets ?? resolve(catalog, key, operation.model), {
-    conversation,
-    preferred: operation.preferred,
-  });
-  const winning = firstAnswer(call, operation, operation.narrow?.(all) ?? all);
+  const session = SESSION_HEADERS.map((name) => request.headers[name]).find(Boolean);
+  const affinity = { conversation: session ?? operation.conversation ?? trace.id, preferred: operation.preferred };
+  const all = candidatesOf(targets ?? resolve(catalog, key, operation.model), affinity);
+  return operation.narrow?.(all) ?? all;
+}
+
+/** Routes an operation, fails over until it has an answer, and replies. */
+export async function dispatch(call: Call, operation: Operation, targets?: readonly Target[]): Promise<HttpReply> {
+  call.trace.requestedModel = operation.model;
+  call.trace.stream = operation.stream !== undefined;
+  const winning = firstAnswer(call, operation, candidatesFor(call, operation, targets));
   if (operation.stream) return streamReply(call, operation.stream, winning);
 
   // A whole reply never opens early, so its errors keep their status.

@@ -1,5 +1,4 @@
 import { createServer } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
 import { apply, type Plan, plan } from "../admin/apply.ts";
 import { invalid } from "../canonical/errors.ts";
 import { loadConfigFile } from "../config/load.ts";
@@ -15,9 +14,6 @@ import { DEMO, demoConfiguration, startDemoProvider } from "./demo.ts";
 import { listen } from "./listen.ts";
 import { DataFolder } from "./serve-folder.ts";
 import { startServer } from "./server.ts";
-
-/** For the requests that a shutdown cuts off to write their usage. */
-const SETTLE_MS = 300;
 
 export interface ServeOptions {
   readonly config?: string;
@@ -51,7 +47,7 @@ export async function serve({ config, port, data }: ServeOptions, log: Platform[
     const origin = await configure(store, folder, configuration, opened);
     await folder.ensureSecret("admin-token");
     const server = await startServer({ store, adminToken: () => folder.secret("admin-token"), log }, { port });
-    opened.defer(() => server.close().then(() => sleep(SETTLE_MS)));
+    opened.defer(() => server.close());
     await folder.announce(server.url);
     return { url: server.url, origin, close: () => opened.disposeAsync() };
   } catch (error) {

@@ -13,7 +13,6 @@ interface Options extends TargetOptions {
   readonly path: string;
   readonly header?: Readonly<Record<string, string>>;
   readonly key?: string;
-  readonly session?: string;
 }
 
 export function defineExplain(program: Command): void {
@@ -29,7 +28,6 @@ export function defineExplain(program: Command): void {
     .option("--path <path>", "where the client would post it", "/openai/v1/chat/completions")
     .option("-H, --header <header>", "a header that the client would send, as 'name: value'", header)
     .option("--key <name>", "the name of the gateway key that it would use")
-    .option("--session <id>", "the session id that an agent would send, which picks among equal accounts")
     .action(explain);
 }
 
@@ -40,8 +38,8 @@ function header(text: string, earlier: Options["header"]): Options["header"] {
 }
 
 async function explain(file: string, options: Options): Promise<void> {
-  const { path, header: headers, key, session } = options;
-  const body = { path, headers, key, session, body: await readTextFile(file, LIMITS.requestBytes) };
+  const { path, header: headers, key } = options;
+  const body = { path, headers, key, body: await readTextFile(file, LIMITS.requestBytes) };
   const gateway = await connect(options);
   const explanation = await gateway.call<Explanation>("POST", ["explain"], { body });
   report(options, explanation, () => linesOf(explanation));
