@@ -5,6 +5,8 @@ export interface Evidence {
   readonly status: number;
   readonly signs: readonly string[];
   readonly text: string;
+  /** The provider points at a member of the request, other than the model. */
+  readonly blamesField: boolean;
 }
 
 /** Codes, types and reasons that leave no doubt. The first match wins. */
@@ -49,8 +51,8 @@ const REASONING = anyOf(
   "item with id 'rs_\\w+' not found",
 );
 
-// These rest a whole account, and a 400 may quote the request, so each must open the message or a sentence.
-const opening = (...phrases: string[]) => new RegExp(`(^|[.!] )(${phrases.join("|")})`, "i");
+// These rest an account or a model, so they count only where the provider's own words begin.
+const opening = (...phrases: string[]) => new RegExp(`^(${phrases.join("|")})`, "i");
 
 const QUOTA = opening(
   "your credit balance is too low",
@@ -66,42 +68,65 @@ const CREDENTIALS = opening(
   "(this|your) organization has been disabled",
 );
 
-/** In a 403, which otherwise blames the model or the request. */
-const BLAMES_CREDENTIALS = /api.?key|(bearer|security|access|auth\w*) token|credential|suspended|violation of terms/i;
-const BLAMES_RESOURCE = /\bmodels?\b|deployment|specified resource/i;
-
-const MODEL = anyOf(
-  "^model: ",
-  "\\bmodels?\\b.{0,300}(not found|not exist|not supported when|not available|end of its life|decommissioned)",
-  "model (identifier is invalid|is not supported)",
+const MODEL = opening(
+  "model$",
+  "((the|this) )?(\\S+ )?model(s/\\S+| \\S+)? ((is|was|does|has) )?(not (found|exist)|no longer)",
+  "((the|this) )?(\\S+ )?model( \\S+)? is not (supported|available)($|\\.| when using| in (your|this) region)",
+  "((the|this) )?model( \\S+)? has (reached the end of its life|been decommissioned)",
+  "the provided model identifier is invalid",
   "(invalid|unknown|unsupported|not supported|no such) model\\b",
-  "not a valid model",
-  "on-demand throughput isn.t supported",
+  "\\S+ is not a valid model",
+  "invocation of model ID",
 );
 
+/** A router has the model, but nowhere that takes this request's tools, media or preferences. */
+const NO_ROUTE = opening("no endpoints found (that|matching)", "no allowed providers");
+
+/** A key that is restricted to some endpoints gets a 401 from the others. */
+const OUT_OF_SCOPE = opening("you have insufficient permissions for this operation");
+
+// In a 403 or a 404, whose status leaves open what was refused.
+const BLAMES_CONTENT = /moderation|flagged|\bfile\b|cached.?content/i;
+const BLAMES_MODEL = /\bmodels?\b|deployment|specified resource|no endpoints/i;
+const BLAMES_CREDENTIALS = /api.?key|(bearer|security|access|auth\w*) token|credential|suspended|violation of terms/i;
+
 /** Decides whose fault a failure is: by its codes, then its words, then its status. */
-export function classify({ status, signs, text }: Evidence): ErrorCode {
+export function classify({ status, signs, text, blamesField }: Evidence): ErrorCode {
   const signed = BY_SIGN.find(([, pattern]) => signs.some((sign) => pattern.test(sign)))?.[0];
-  if (signed) return signed;
-  if (status === 401) return "credentials_refused";
-  if (status === 402 || QUOTA.test(text)) return "quota_exhausted";
+  // A hosted tool can name a model of its own.
+  if (signed) return signed === "model_not_found" && blamesField ? "invalid_request" : signed;
+  const own = blamesField ? "" : ownWords(text);
+  if (status === 401) return OUT_OF_SCOPE.test(own) ? "model_not_found" : "credentials_refused";
+  if (status === 402 || QUOTA.test(own)) return "quota_exhausted";
   if (status === 429) return "rate_limited";
   if (status === 413 || OVERFLOW.test(text)) return "context_overflow";
-  if (CREDENTIALS.test(text)) return "credentials_refused";
-  if (status === 403) return forbidden(text);
-  if (status === 404) return /\bmodels?\b|deployment|no endpoints/i.test(text) ? "model_not_found" : "invalid_request";
-  if (status === 503 || status === 529 || status === 408 || status === 424) return "overloaded";
+  if (CREDENTIALS.test(own)) return "credentials_refused";
+  if (status === 503 || status === 529 || status === 408 || (status === 424 && !blamesField)) return "overloaded";
   const blamesRequest = signs.some((sign) =>
     /^(invalid_request_error|INVALID_ARGUMENT|ValidationException)$/i.test(sign),
   );
   if (status >= 500 || (status < 400 && !blamesRequest)) return "upstream_failed";
   if (REASONING.test(text)) return "reasoning_refused";
-  return MODEL.test(text) ? "model_not_found" : "invalid_request";
+  if (blamesField) return "invalid_request";
+  if (status === 403 || status === 404) return withheld(status, own, text);
+  return MODEL.test(own) ? "model_not_found" : "invalid_request";
 }
 
-function forbidden(text: string): ErrorCode {
-  if (/moderation|flagged|\bfile\b|cached.?content/i.test(text)) return "invalid_request";
-  if (BLAMES_RESOURCE.test(text)) return "model_not_found";
+/**
+ * A message without the places where providers repeat the request: in quotation marks, and after a colon.
+ * The quotation runs from the first mark to the last, since the caller's text can hold marks too.
+ */
+function ownWords(text: string): string {
+  const unlabelled = text.replace(/^(\S*(error|exception)|forbidden): /i, "");
+  return unlabelled.replace(/(?<!\w)['"`‘“](.*['"`’”](?!\w)|.*)/s, "…").replace(/:\s.*/s, "");
+}
+
+function withheld(status: 403 | 404, own: string, text: string): ErrorCode {
+  if (BLAMES_CONTENT.test(own)) return "invalid_request";
+  if (NO_ROUTE.test(own)) return "unsupported";
+  if (BLAMES_MODEL.test(own)) return "model_not_found";
+  // These may be the words of a provider behind a router, or the caller's: the next target is tried, and none rests.
+  if (status === 404) return BLAMES_MODEL.test(text) ? "unsupported" : "invalid_request";
   // With no word on the cause, as from a firewall, another account may fare better.
-  return BLAMES_CREDENTIALS.test(text) ? "credentials_refused" : "upstream_failed";
+  return BLAMES_CREDENTIALS.test(own) ? "credentials_refused" : "upstream_failed";
 }

@@ -5,6 +5,12 @@ import { resetDelay } from "./reset-time.ts";
 
 const MAX_MESSAGE_LENGTH = 2000;
 
+/** Servers in Python write a missing `param` as "None". */
+const NO_OTHER_FIELD = new Set(["", "None", "model"]);
+
+/** Anthropic opens this message with the field's name, which the caller chose. */
+const UNKNOWN_FIELD = /: Extra inputs are not permitted/;
+
 export interface FailedReply {
   readonly status: number;
   readonly headers: Readonly<Record<string, string>>;
@@ -51,7 +57,10 @@ function failure(payload: JsonObject, { status, headers, body, sign, now }: Circ
   const message = words || `The provider failed with status ${status}.`;
   const signs = signsOf(error, sign);
   const param = asString(error.param);
-  const code = classify({ status, signs, text: `${words} ${param ?? ""}`.slice(0, MAX_MESSAGE_LENGTH) });
+  // Xiaomi gives its reason in place of the field's name.
+  const [text, field = ""] = words === "Param Incorrect" ? [param ?? ""] : [words, param];
+  const blamesField = !NO_OTHER_FIELD.has(field) || UNKNOWN_FIELD.test(text);
+  const code = classify({ status, signs, text: text.slice(0, MAX_MESSAGE_LENGTH), blamesField });
   return new GatewayError(code, message, {
     param,
     retryAfterMs: resetDelay({ code, headers, error, signs, message: message.slice(0, MAX_MESSAGE_LENGTH), now }),

@@ -15,7 +15,13 @@ const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h
 /** Milliseconds until the provider expects to serve again, from the most direct hint that it gave. */
 export function resetDelay(hints: Hints): number | undefined {
   const limited = hints.code === "rate_limited" || hints.code === "quota_exhausted";
-  const delays = [...fromRetryHeaders(hints), ...fromBody(hints), ...(limited ? [fromLimitHeaders(hints)] : [])];
+  // Other failures quote the request, and a caller must not choose how long anything rests.
+  const message = limited || hints.code === "overloaded" ? hints.message : "";
+  const delays = [
+    ...fromRetryHeaders(hints),
+    ...fromBody({ ...hints, message }),
+    limited ? fromLimitHeaders(hints) : 0,
+  ];
   return delays.find((delay) => delay > 0 && Number.isFinite(delay));
 }
 

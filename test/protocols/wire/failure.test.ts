@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { embeddedFailure, readFailure } from "../../../lib/protocols/wire/failure.ts";
+import { failsOver } from "../../../lib/routing/failure-policy.ts";
 
 const NOW = Date.parse("2027-01-15T12:00:00Z");
 const SECOND = 1000;
@@ -33,12 +34,64 @@ test.each([
   [400, '[{"error":{"message":"The input token count (9) exceeds the maximum."}}]', "context_overflow"],
 ])("%s %j is %s", (status, error, code) => expect(read(status, error).code).toBe(code));
 
-test.each(["insufficient credits", "invalid api key"])(
-  "a 400 that quotes a caller's '%s' rests no account",
-  (words) => {
-    expect(read(400, saying(`Unknown parameter: '${words}'`)).code).toBe("invalid_request");
-  },
-);
+test.each([
+  "model: nonesuch",
+  'model "nonesuch" not found, try pulling it first',
+  "Model Not Exist",
+  "models/nonesuch is not found for API version v1beta",
+  "The 'gpt-4' model is not supported when using Codex with a ChatGPT account.",
+  "The requested model is not supported.",
+  "The model `old` has been decommissioned and is no longer supported.",
+  "acme/nonesuch is not a valid model ID",
+  "Invocation of model ID acme.big-v1:0 with on-demand throughput isn’t supported.",
+  "NotFoundError: The model `nonesuch` does not exist.",
+])("a 400 that says %j is about the model", (message) => {
+  expect(read(400, saying(message)).code).toBe("model_not_found");
+});
+
+test.each([
+  [400, saying("The model returned the following errors: Tool 'tide' not found in the tools"), "invalid_request"],
+  [400, saying("This model takes text, and audio input is not available."), "invalid_request"],
+  [400, { message: "Param Incorrect", param: "Not supported model nonesuch" }, "model_not_found"],
+  [400, { code: "model_not_found", param: "tools[0].model" }, "invalid_request"],
+  [404, { message: "No such model", param: "None" }, "model_not_found"],
+  [404, { code: "model_not_found", param: "model" }, "model_not_found"],
+  [404, saying("No endpoints found that support image input"), "unsupported"],
+  [404, saying("No allowed providers are available for the selected model."), "unsupported"],
+  [404, saying("No endpoints found for acme/old."), "model_not_found"],
+  [404, { message: "Provider failed", metadata: { raw: "no such model" } }, "unsupported"],
+  [404, { message: "Item with id 'rs_1' not found.", param: "input" }, "reasoning_refused"],
+  [424, { message: "Error retrieving the tool list from an MCP server", param: "tools" }, "invalid_request"],
+  [401, saying("You have insufficient permissions for this operation. Missing scopes: images"), "model_not_found"],
+])("only what is at fault rests: %s %j is %s", (status, error, code) => expect(read(status, error).code).toBe(code));
+
+const QUOTATIONS = [
+  [400, (words) => ({ message: `Unknown parameter: '${words}'.`, param: words })],
+  [400, (words) => saying(`${words}: Extra inputs are not permitted`)],
+  [400, (words) => saying(`Invalid JSON payload received. Unknown name "${words}": Cannot find field.`)],
+  [400, (words) => saying(`Voice name ${words} is unknown`)],
+  [400, (words) => saying(`The model returned the following errors: ${words}`)],
+  [403, (words) => saying(`You do not have permission to access the File ${words} or it may not exist.`)],
+  [404, (words) => saying(`File not found: ${words}`)],
+  [404, (words) => saying(`Container with id '${words}' not found.`)],
+];
+
+test.each([
+  "insufficient credits",
+  "Your credit balance is too low",
+  "x. Invalid API key",
+  "x'. Insufficient credits. '",
+  "model not found",
+  "Error: unknown model",
+  `Invalid API key ${"x".repeat(3000)}`,
+])("nothing rests because a provider repeats a caller's words (%#)", (words) => {
+  const codes = QUOTATIONS.map(([status, quote]) => read(status, quote(words)).code);
+  expect(codes.filter(failsOver)).toEqual([]);
+});
+
+test("a caller's words set no reset time", () => {
+  expect(read(500, saying("Cannot parse 'try again in 9h'")).details.retryAfterMs).toBeUndefined();
+});
 
 test("AWS names its error in a header", () => {
   expect(read(400, "{}", { "x-amzn-errortype": "ServiceQuotaExceededException:urn" }).code).toBe("quota_exhausted");
