@@ -54,6 +54,9 @@ function serverFeatures(request: WireRequest): Capability[] {
   const features = Object.entries(SERVER_FEATURES)
     .filter(([field]) => (Array.isArray(request[field]) ? request[field].length > 0 : request[field]))
     .map(([field, reason]) => ({ field, reason }));
+  if (asObject(request.resumption).token) {
+    features.push({ field: "resumption.token", reason: "continues a reply that only Anthropic can resume" });
+  }
   if (request.max_tokens === 0) features.push({ field: "max_tokens", reason: "of 0 asks only to fill the cache" });
   return features;
 }

@@ -55,7 +55,8 @@ function resultContent({ content, isError }: ToolResultBlock, context: EncodeCon
 
 function encodeMedia(media: MediaBlock, { adjustments }: EncodeContext): JsonObject {
   if (media.detail && media.detail !== "auto") adjustments.dropped("detail", "the provider chooses the resolution");
-  if (media.type !== "image") return { type: "document", source: encodeSource(media), title: media.filename };
+  if (media.type !== "image")
+    return { type: "document", source: encodeSource(media), title: media.filename || undefined };
   if (media.filename) adjustments.dropped("filename", "the provider's images have no names");
   return { type: "image", source: encodeSource(media) };
 }

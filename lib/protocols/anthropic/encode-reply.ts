@@ -15,6 +15,9 @@ const STOP_REASONS: Record<FinishReason, StopReason> = {
   other: "end_turn",
 };
 
+/** Claude's own reasons that the neutral ones blur. */
+const FINER_REASONS: readonly StopReason[] = ["pause_turn", "model_context_window_exceeded"];
+
 export function encodeResponse({ id, content, finish, usage }: CanonicalResponse, { model }: ReplyContext): JsonObject {
   const refused = content.some((block) => block.type === "refusal");
   return {
@@ -30,6 +33,8 @@ export const messageHead = (id: string, model: string) => ({
   type: "message",
   role: "assistant",
   model,
+  container: null,
+  diagnostics: null,
 });
 
 /** A refusal has no block of its own: its words are text, and the stop reason marks it. */
@@ -37,7 +42,8 @@ export function encodeStop(
   finish: Finish,
   refused: boolean,
 ): Pick<Message, `stop_${"reason" | "sequence" | "details"}`> {
-  const reason = finish.raw === "pause_turn" && finish.reason === "other" ? finish.raw : STOP_REASONS[finish.reason];
+  const finer = FINER_REASONS.find((name) => name === finish.raw && finish.reason !== "tool_calls");
+  const reason = finer ?? STOP_REASONS[finish.reason];
   const stop_reason = refused && reason === "end_turn" ? "refusal" : reason;
   return {
     stop_reason,

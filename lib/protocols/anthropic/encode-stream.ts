@@ -72,12 +72,14 @@ class StreamEncoder {
 
   #startMessage(id: string): string {
     const unfinished = { content: [], stop_reason: null, stop_sequence: null, stop_details: null };
-    const message = { ...messageHead(id, this.#model), ...unfinished, usage: { input_tokens: 0, output_tokens: 0 } };
+    // The SDKs never update the split by lifetime, so zeros there would outlast the real counts.
+    const usage = { ...encodeUsage(), cache_creation: null };
+    const message = { ...messageHead(id, this.#model), ...unfinished, usage };
     return sseNamed({ type: "message_start", message });
   }
 
   #stopMessage(): string {
-    const delta = encodeStop(this.#finish, this.#refused);
+    const delta = { ...encodeStop(this.#finish, this.#refused), container: null };
     return (
       sseNamed({ type: "message_delta", delta, usage: encodeUsage(this.#usage) }) + sseNamed({ type: "message_stop" })
     );

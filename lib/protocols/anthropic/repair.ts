@@ -51,7 +51,7 @@ function fitTurnEffort(message: JsonObject, { traits, adjustments }: RepairConte
   if (!effort || traits.efforts.some((known) => known === effort)) return message;
   adjustments.dropped("messages.output_config.effort", "the model does not take this effort");
   if (Object.keys(config).length > 0) return { ...rest, output_config: config };
-  return rest.content ? rest : undefined;
+  return asString(rest.content) || asArray(rest.content).length > 0 ? rest : undefined;
 }
 
 const isThinking = ({ type }: JsonObject) => type === "thinking" || type === "redacted_thinking";

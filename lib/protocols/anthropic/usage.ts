@@ -36,7 +36,7 @@ function decodeUsage(usage: JsonObject): Usage {
   };
 }
 
-export function encodeUsage(usage: Usage = NO_USAGE): Partial<WireUsage> {
+export function encodeUsage(usage: Usage = NO_USAGE): WireUsage {
   return {
     input_tokens: usage.input,
     cache_read_input_tokens: usage.cacheRead,
@@ -44,5 +44,9 @@ export function encodeUsage(usage: Usage = NO_USAGE): Partial<WireUsage> {
     cache_creation: { ephemeral_5m_input_tokens: usage.cacheWrite, ephemeral_1h_input_tokens: usage.cacheWrite1h },
     output_tokens: totalOutput(usage),
     output_tokens_details: { thinking_tokens: usage.reasoning },
+    inference_geo: null,
+    server_tool_use: null,
+    service_tier: null,
+    speed: null,
   };
 }

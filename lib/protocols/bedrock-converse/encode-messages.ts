@@ -12,7 +12,7 @@ import { unsupported } from "../../canonical/errors.ts";
 import type { JsonObject } from "../../canonical/json.ts";
 import type { EncodeContext } from "../protocol.ts";
 import { MediaEncoder } from "../wire/aws-media.ts";
-import { isClaude, reasoningContent } from "../wire/aws-reasoning.ts";
+import { reasoningContent } from "../wire/aws-reasoning.ts";
 import { NO_OUTPUT, toolUse } from "../wire/aws-tools.ts";
 
 interface Turn {
@@ -52,10 +52,10 @@ function markOf(block: Block): CacheMark | undefined {
 }
 
 function legalBlocks({ role, content }: Message, { traits, adjustments }: EncodeContext): readonly Block[] {
-  if (role !== "assistant") return isClaude(traits) ? content : withPlainResults(content);
+  if (role !== "assistant") return traits.claude ? content : withPlainResults(content);
   if (content.some(isMedia)) throw unsupported("Bedrock takes media only in user messages.");
   // Claude refuses unsigned reasoning. Others need it back within a tool loop, and some refuse it elsewhere.
-  const takesUnsigned = !isClaude(traits) && content.some(({ type }) => type === "tool_call");
+  const takesUnsigned = !traits.claude && content.some(({ type }) => type === "tool_call");
   const replayable = ({ state, text }: ReasoningBlock) => state?.token || (takesUnsigned && text);
   const kept = content.filter((block) => block.type !== "reasoning" || replayable(block));
   if (kept.length < content.length) adjustments.dropped("messages.reasoning", "it has no signature");

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../canonical/json.ts";
 import type { CanonicalRequest, Generation, OutputFormat } from "../../canonical/request.ts";
 import type { FunctionTool, ToolChoice } from "../../canonical/tools.ts";
 import type { EncodeContext } from "../protocol.ts";
-import { dropReasoning, isClaude } from "../wire/aws-reasoning.ts";
+import { dropReasoning } from "../wire/aws-reasoning.ts";
 import { callsAsText, offeredTools, toolSpecification } from "../wire/aws-tools.ts";
 import { claudeThinking } from "../wire/claude-thinking.ts";
 import { cachePoint, encodeMessages } from "./encode-messages.ts";
@@ -29,7 +29,7 @@ export function encodeRequest(request: CanonicalRequest, context: EncodeContext)
     additionalModelRequestFields: unlessEmpty(modelFields),
     // Converse itself does not say which stop sequence matched.
     additionalModelResponseFieldPaths:
-      generation.stop?.length && isClaude(context.traits) ? ["/stop_sequence"] : undefined,
+      generation.stop?.length && context.traits.claude ? ["/stop_sequence"] : undefined,
   };
 }
 
@@ -50,7 +50,7 @@ function inferenceConfig(generation: Generation, context: EncodeContext): JsonOb
 
 /** Bedrock's own default for Claude can be below a thinking budget. Other models keep theirs. */
 function defaultMaxTokens({ reasoning }: Generation, { traits }: EncodeContext): number | undefined {
-  if (!isClaude(traits)) return undefined;
+  if (!traits.claude) return undefined;
   const { maxOutputTokens } = traits;
   const budget = reasoning?.budgetTokens;
   return budget === undefined || (maxOutputTokens ?? 0) > budget ? maxOutputTokens : budget + ANSWER_TOKENS;
@@ -58,14 +58,14 @@ function defaultMaxTokens({ reasoning }: Generation, { traits }: EncodeContext):
 
 /** Converse has no field of its own for these, and each vendor's model refuses the others' names. */
 function modelSettings({ reasoning, topK }: Generation, context: EncodeContext): JsonObject {
-  if (isClaude(context.traits)) return { ...claudeThinking(reasoning), top_k: topK };
+  if (context.traits.claude) return { ...claudeThinking(reasoning), top_k: topK };
   if (topK !== undefined) context.adjustments.dropped("topK", "on Bedrock it is sent to Claude only");
   dropReasoning(reasoning, context);
   return {};
 }
 
 function encodeTool(tool: FunctionTool, { traits, adjustments }: EncodeContext): JsonObject[] {
-  const enforceable = isClaude(traits) && traits.structuredOutput;
+  const enforceable = traits.claude && traits.structuredOutput;
   if (tool.strict && !enforceable) adjustments.dropped("tools.strict", "the model is not held to tool schemas");
   const toolSpec = { ...toolSpecification(tool), strict: (enforceable && tool.strict) || undefined };
   return [{ toolSpec }, ...cachePoint(tool.cache)];

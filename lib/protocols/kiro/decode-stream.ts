@@ -51,6 +51,7 @@ class EventReader {
       case "metadataEvent":
         this.#reply.usage(readUsage(asObject(event.tokenUsage)));
         return;
+      case "error":
       case "invalidStateEvent":
         this.#reply.fail(embeddedFailure(event));
         return;

@@ -5,7 +5,7 @@ import type { CanonicalRequest } from "../../canonical/request.ts";
 import type { FunctionTool } from "../../canonical/tools.ts";
 import type { EncodeContext } from "../protocol.ts";
 import { MediaEncoder } from "../wire/aws-media.ts";
-import { dropReasoning, isClaude } from "../wire/aws-reasoning.ts";
+import { dropReasoning } from "../wire/aws-reasoning.ts";
 import { callsAsText, offeredTools, toolSpecification } from "../wire/aws-tools.ts";
 import { claudeThinking } from "../wire/claude-thinking.ts";
 import { assistantMessage, userMessage } from "./encode-messages.ts";
@@ -65,7 +65,7 @@ function conversationId({ metadata, instructions, messages }: CanonicalRequest):
 function reasoningFields({ generation, resolvedModel }: CanonicalRequest, context: EncodeContext) {
   const { reasoning } = generation;
   const takesEffort = context.traits.reasoningControls.includes("effort");
-  if (takesEffort && isClaude(context.traits)) {
+  if (takesEffort && context.traits.claude) {
     const { thinking, effort } = claudeThinking(reasoning);
     return thinking || effort ? { thinking, output_config: effort && { effort } } : undefined;
   }

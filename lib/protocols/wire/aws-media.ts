@@ -80,6 +80,7 @@ export class MediaEncoder {
     if (!known || source.type !== "base64") throw unsupported("This provider takes only inline media of known types.");
     if (detail && detail !== "auto") this.#adjustments.dropped("detail", "the provider has no such setting");
     const { kind, format } = known;
+    if (filename && kind !== "document") this.#adjustments.dropped("filename", "the provider names only documents");
     const value = { format, source: { bytes: source.data } };
     return { kind, value: kind === "document" ? { name: this.#name(filename), ...value } : value };
   }

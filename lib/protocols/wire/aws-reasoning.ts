@@ -1,10 +1,7 @@
 import type { ReasoningBlock, ReasoningState } from "../../canonical/content.ts";
 import type { JsonObject } from "../../canonical/json.ts";
-import type { ModelTraits } from "../../canonical/model-traits.ts";
 import type { Reasoning } from "../../canonical/request.ts";
 import type { EncodeContext } from "../protocol.ts";
-
-export const isClaude = (traits: ModelTraits) => traits.claude;
 
 export const redactedState = (base64: string): ReasoningState => ({ token: base64, details: { redacted: true } });
 

@@ -58,6 +58,14 @@ describe("repair", () => {
       messages: [user("a"), { role: "system", content: "b" }],
     });
   });
+
+  test.each([undefined, "", []].map((content) => ({ content })))(
+    "leaves no empty system message: %j",
+    ({ content }) => {
+      const messages = [user("a"), { role: "system", content, output_config: { effort: "max" } }];
+      expect(repair({ messages }, { modelChanged: true }).edits).toEqual({ messages: [user("a")] });
+    },
+  );
 });
 
 describe("tuning", () => {

@@ -123,3 +123,7 @@ test("members of the wrong type never crash it", () => {
   const names = ["content", "text", "signature", "toolUseId", "name", "input", "stop", "tokenUsage", "message"];
   expectToleratesNoise(types, names, (events) => read(...events));
 });
+
+test("an error that is framed as an event does not pass for the end of the reply", () => {
+  expect(read(said("Hi"), { error: { message: "Broken" } }).error).toMatchObject({ message: "Broken" });
+});
