@@ -1,33 +1,31 @@
-import {
-  CreateTableCommand,
-  DynamoDBClient,
-  ResourceInUseException,
-  waitUntilTableExists,
-} from "@aws-sdk/client-dynamodb";
+import { setTimeout as sleep } from "node:timers/promises";
 import dynalite from "dynalite";
-import { Table } from "../store/table.ts";
+import { AwsClient, type AwsConnection } from "../store/aws-client.ts";
+import { DYNAMODB, Table } from "../store/table.ts";
 import { type Listening, listen } from "./listen.ts";
 
 const TableName = "dragoman";
 
 /** All set here, so that nothing of the user's own AWS profile is used. */
-const clientConfig = (endpoint: string) =>
-  ({
-    endpoint,
-    region: "local",
-    credentials: { accessKeyId: "local", secretAccessKey: "local" },
-    defaultsMode: "standard",
-    useFipsEndpoint: false,
-    useDualstackEndpoint: false,
-  }) as const;
+const connection = (endpoint: string): AwsConnection => ({
+  endpoint,
+  region: "local",
+  keys: { accessKeyId: "local", secretAccessKey: "local" },
+});
 
-export const localTable = (endpoint: string) => new Table(TableName, clientConfig(endpoint));
+export const localTable = (endpoint: string) => new Table(TableName, connection(endpoint));
 
 /** Starts dynalite with the gateway's table: in the folder `path`, or else in memory. */
 export async function startDatabase(path?: string): Promise<Listening> {
   const database = await listen(dynalite({ path, createTableMs: 0 }));
-  const client = new DynamoDBClient(clientConfig(database.url));
-  const create = new CreateTableCommand({
+  const client = new AwsClient(DYNAMODB, connection(database.url));
+  const { TableNames } = await client.call<{ TableNames: string[] }>("ListTables", {});
+  if (!TableNames.includes(TableName)) await createTable(client);
+  return database;
+}
+
+async function createTable(client: AwsClient): Promise<void> {
+  await client.call("CreateTable", {
     TableName,
     BillingMode: "PAY_PER_REQUEST",
     AttributeDefinitions: ["pk", "sk"].map((AttributeName) => ({ AttributeName, AttributeType: "S" })),
@@ -36,10 +34,6 @@ export async function startDatabase(path?: string): Promise<Listening> {
       { AttributeName: "sk", KeyType: "RANGE" },
     ],
   });
-  await client.send(create).catch((error) => {
-    if (!(error instanceof ResourceInUseException)) throw error;
-  });
-  await waitUntilTableExists({ client, minDelay: 0.01, maxDelay: 0.1, maxWaitTime: 10 }, { TableName });
-  client.destroy();
-  return database;
+  const describe = () => client.call<{ Table: { TableStatus: string } }>("DescribeTable", { TableName });
+  while ((await describe()).Table.TableStatus === "CREATING") await sleep(10);
 }

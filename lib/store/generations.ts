@@ -39,7 +39,7 @@ export async function saveConfiguration(
   const items = configurationItems(partitionOf(generation), configuration, await vault());
   items.forEach(refuseOversized);
   await inWaves(items, (item) => table.put(item));
-  // The SDK may repeat a write that had succeeded, so finding our own generation there counts too.
+  // The client may repeat a write that had succeeded, so finding our own generation there counts too.
   const unchanged = head
     ? { expression: "#generation IN (:read, :own)", values: { read: head.generation, own: generation } }
     : { expression: "attribute_not_exists(#pk) OR #generation = :own", values: { own: generation } };

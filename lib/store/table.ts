@@ -1,14 +1,11 @@
-import {
-  type AttributeValue,
-  BatchGetItemCommand,
-  DeleteItemCommand,
-  DynamoDBClient,
-  type DynamoDBClientConfig,
-  GetItemCommand,
-  PutItemCommand,
-  QueryCommand,
-  UpdateItemCommand,
-} from "@aws-sdk/client-dynamodb";
+import { AwsClient, type AwsConnection, AwsError, type AwsService } from "./aws-client.ts";
+
+export const DYNAMODB: AwsService = {
+  name: "dynamodb",
+  id: "DYNAMODB",
+  target: "DynamoDB_20120810",
+  jsonVersion: "1.0",
+};
 
 /** Every item has this in `v`. A change to any item's form needs a new number and a migration. */
 export const FORMAT_VERSION = 1;
@@ -35,25 +32,18 @@ export const expiryAt = (ms: number) => Math.ceil(ms / 1000);
 const BATCH_SIZE = 100;
 const BATCH_ROUNDS = 5;
 
-/** The SDK has no time-outs of its own, and a request must not hang on the table. */
-export const AWS_CLIENT_DEFAULTS = {
-  maxAttempts: 2,
-  requestHandler: { connectionTimeout: 1000, requestTimeout: 2000, throwOnRequestTimeout: true },
-};
-
 /** The one table. All reads are strongly consistent, and all writes touch a single item. */
 export class Table {
   readonly #name: string;
-  readonly #client: DynamoDBClient;
+  readonly #client: AwsClient;
 
-  constructor(name: string, config: DynamoDBClientConfig = {}) {
+  constructor(name: string, connection?: AwsConnection) {
     this.#name = name;
-    this.#client = new DynamoDBClient({ ...AWS_CLIENT_DEFAULTS, ...config });
+    this.#client = new AwsClient(DYNAMODB, connection);
   }
 
   async get(key: ItemKey): Promise<Item | undefined> {
-    const command = new GetItemCommand({ TableName: this.#name, Key: keyOf(key), ConsistentRead: true });
-    const { Item } = await this.#client.send(command);
+    const { Item } = await this.#call("GetItem", { TableName: this.#name, Key: keyOf(key), ConsistentRead: true });
     return liveItems(Item ? [Item] : [])[0];
   }
 
@@ -75,7 +65,7 @@ export class Table {
     const pages: Item[][] = [];
     let after: Wire | undefined;
     do {
-      const page = await this.#client.send(new QueryCommand({ ...input, ExclusiveStartKey: after }));
+      const page = await this.#call("Query", { ...input, ExclusiveStartKey: after });
       pages.push(liveItems(page.Items ?? []));
       after = page.LastEvaluatedKey;
     } while (after);
@@ -85,12 +75,12 @@ export class Table {
   /** False if the condition did not hold. */
   async put(item: Item, condition?: Expression): Promise<boolean> {
     const input = { TableName: this.#name, Item: marshal({ ...item, v: FORMAT_VERSION }), ...conditional(condition) };
-    return (await unlessRefused(this.#client.send(new PutItemCommand(input)))) !== undefined;
+    return (await unlessRefused(this.#call("PutItem", input))) !== undefined;
   }
 
   async delete(key: ItemKey, condition?: Expression): Promise<boolean> {
     const input = { TableName: this.#name, Key: keyOf(key), ...conditional(condition) };
-    return (await unlessRefused(this.#client.send(new DeleteItemCommand(input)))) !== undefined;
+    return (await unlessRefused(this.#call("DeleteItem", input))) !== undefined;
   }
 
   /** Sets some attributes and adds to others. Returns the new item, or nothing if the condition did not hold. */
@@ -105,33 +95,48 @@ export class Table {
     const adding = add.length > 0 ? ` ADD ${add.map(([name]) => `#${name} :new_${name}`).join(", ")}` : "";
     const expression = `SET ${set.map(([name]) => `#${name} = :new_${name}`).join(", ")}${adding}`;
     const values = Object.fromEntries([...set, ...add].map(([name, value]) => [`new_${name}`, value]));
-    const command = new UpdateItemCommand({
+    const input = {
       TableName: this.#name,
       Key: keyOf(key),
       UpdateExpression: expression,
       ConditionExpression: condition?.expression,
       ...bound({ expression: `${expression} ${condition?.expression}`, values: { ...values, ...condition?.values } }),
       ReturnValues: "ALL_NEW",
-    });
-    const result = await unlessRefused(this.#client.send(command));
+    };
+    const result = await unlessRefused(this.#call("UpdateItem", input));
     return result?.Attributes && unmarshal(result.Attributes);
   }
 
   close(): void {
-    this.#client.destroy();
+    this.#client.close();
+  }
+
+  #call(operation: string, input: object): Promise<Output> {
+    return this.#client.call(operation, input);
   }
 
   /** DynamoDB hands back the keys that it had no room or capacity for. */
   async #getBatch(keys: Wire[], rounds = BATCH_ROUNDS): Promise<Item[]> {
-    const command = new BatchGetItemCommand({ RequestItems: { [this.#name]: { Keys: keys, ConsistentRead: true } } });
-    const { Responses, UnprocessedKeys } = await this.#client.send(command);
+    const input = { RequestItems: { [this.#name]: { Keys: keys, ConsistentRead: true } } };
+    const { Responses, UnprocessedKeys } = await this.#call("BatchGetItem", input);
     const left = UnprocessedKeys?.[this.#name]?.Keys ?? [];
     const items = liveItems(Responses?.[this.#name] ?? []);
     return left.length > 0 && rounds > 1 ? [...items, ...(await this.#getBatch(left, rounds - 1))] : items;
   }
 }
 
-type Wire = Record<string, AttributeValue>;
+/** An item as DynamoDB spells it: each value a string, a number in digits, or bytes in base64. */
+type Wire = Record<string, { S?: string; N?: string; B?: string }>;
+
+/** What is read of any operation's answer. */
+interface Output {
+  readonly Item?: Wire;
+  readonly Items?: Wire[];
+  readonly LastEvaluatedKey?: Wire;
+  readonly Attributes?: Wire;
+  readonly Responses?: Record<string, Wire[]>;
+  readonly UnprocessedKeys?: Record<string, { Keys: Wire[] }>;
+}
 
 const keyOf = ({ pk, sk }: ItemKey) => marshal({ pk, sk });
 
@@ -140,13 +145,18 @@ function marshal(attributes: Attributes, prefix = ""): Wire {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "string") wire[prefix + name] = { S: value };
     else if (typeof value === "number") wire[prefix + name] = { N: String(value) };
-    else if (value) wire[prefix + name] = { B: value };
+    else if (value) wire[prefix + name] = { B: Buffer.from(value).toString("base64") };
   }
   return wire;
 }
 
 function unmarshal(wire: Wire): Item {
-  const item = Object.fromEntries(Object.entries(wire).map(([name, { S, B, N }]) => [name, S ?? B ?? Number(N)]));
+  const item = Object.fromEntries(
+    Object.entries(wire).map(([name, { S, B, N }]) => [
+      name,
+      S ?? (B === undefined ? Number(N) : Buffer.from(B, "base64")),
+    ]),
+  );
   if (item.v !== FORMAT_VERSION)
     throw new Error(`The table holds an item of format ${item.v}, which this version cannot read.`);
   return item as Item;
@@ -171,7 +181,7 @@ async function unlessRefused<Result>(write: Promise<Result>): Promise<Result | u
   try {
     return await write;
   } catch (error) {
-    if (error instanceof Error && error.name === "ConditionalCheckFailedException") return undefined;
+    if (error instanceof AwsError && error.name === "ConditionalCheckFailedException") return undefined;
     throw error;
   }
 }

@@ -49,7 +49,7 @@ export class Totals {
   }
 
   /**
-   * The SDK repeats a write whose answer was lost. So each leaves a receipt in one of the item's
+   * The client repeats a write whose answer was lost. So each leaves a receipt in one of the item's
    * slots, and a repeat that finds its own receipt there adds nothing.
    */
   #addOnce(item: ItemKey, add: Record<string, number>, labels: Record<string, string>) {
