@@ -1,0 +1,31 @@
+// Loaded into every subject, to measure all alike. The hosts are JavaScript, since stripping types costs CPU and memory.
+const { subscribe } = require("node:diagnostics_channel");
+const { Server } = require("node:net");
+
+/** Of every thread, in milliseconds since the process began. */
+function cpu() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
+// Portkey has no setting for its address, and would listen on every interface.
+const { listen } = Server.prototype;
+Server.prototype.listen = function (...settings) {
+  this.once("listening", () => process.send(this.address().port));
+  const onListening = settings.find((setting) => typeof setting === "function");
+  return listen.call(this, 0, "127.0.0.1", onListening);
+};
+
+let [arrived, replied] = [0, 0];
+subscribe("http.server.request.start", () => {
+  arrived = cpu();
+});
+subscribe("http.server.response.finish", () => {
+  replied = cpu();
+});
+
+process.on("message", async (question) => {
+  if (question === "settle") await globalThis.invocation;
+  process.send({ arrived, replied, settled: cpu(), rss: process.memoryUsage.rss() / 2 ** 20 });
+});
+process.on("disconnect", () => process.exit());
