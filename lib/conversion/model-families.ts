@@ -82,6 +82,9 @@ const GEMINI_2_5: Traits = { ...GEMINI, reasoningControls: ["budget"], efforts: 
 const GEMINI_2_5_FLASH: Traits = { ...GEMINI_2_5, minBudget: 1, maxBudget: 24_576, reasoningOff: "explicit" };
 const GEMINI_3: Traits = { ...GEMINI, reasoningControls: ["effort", "budget"], signedCalls: true, resultMedia: true };
 
+/** DeepSeek's own API has JSON mode, and refuses a schema. */
+const DEEPSEEK: Traits = { structuredOutput: false };
+
 /**
  * The first match wins. A vendor's old models come first and its bare name last, so that a model
  * newer than this table behaves as the newest one in it. Dots in ids are read as dashes.
@@ -104,7 +107,7 @@ const FAMILIES: readonly (readonly [RegExp, Traits])[] = [
   [/gpt-4-1\b/, { ...GPT_4, maxOutputTokens: 32_768 }],
   [/gpt-(4o|audio|5[-\d]*-chat)/, { ...GPT_4, maxOutputTokens: 16_384 }],
   [/gpt-(35?|4)\b/, { ...NO_REASONING, maxOutputTokens: 4096, structuredOutput: false }],
-  [/(^|\/)o[134]\b/, { ...O_SERIES, maxOutputTokens: 100_000 }],
+  [/(^|[/:])o[134]\b/, { ...O_SERIES, maxOutputTokens: 100_000 }],
   [/gpt-5-pro/, { ...GPT_5, efforts: ["high"] }],
   [/gpt-5(-1)?-codex/, GPT_5],
   [/gpt-5-\d-codex/, { ...GPT_5, efforts: ["low", "medium", "high", "xhigh"] }],
@@ -114,7 +117,7 @@ const FAMILIES: readonly (readonly [RegExp, Traits])[] = [
   [/gpt-5-5\b/, { ...GPT_5_2, reasonsByDefault: true }],
   [/gpt-5-([6-9]|\d\d)\b/, GPT_5_6],
   [/gpt-5\b/, { ...GPT_5, efforts: ["minimal", "low", "medium", "high"] }],
-  [/(^|[/-])gpt-(\d|[a-z]{4})/, { ...GPT_5_6, reasoningOff: "never" }],
+  [/(^|[/:-])gpt-(\d|[a-z]{4})/, { ...GPT_5_6, reasoningOff: "never" }],
 
   [/gemini-(1\b|2-0)/, { ...GEMINI, ...NO_REASONING, maxOutputTokens: 8192 }],
   [/gemini-2-5-flash-lite/, { ...GEMINI_2_5_FLASH, minBudget: 512, reasonsByDefault: false }],
@@ -124,8 +127,11 @@ const FAMILIES: readonly (readonly [RegExp, Traits])[] = [
   [/gemini-3(-[15])?-flash/, { ...GEMINI_3, efforts: ["minimal", "low", "medium", "high"] }],
   [/gemini/, GEMINI_3],
 
-  [/deepseek-chat/, { ...NO_REASONING }],
-  [/deepseek/, { efforts: ["low", "medium", "high", "max"], reasoningReplay: true, forcedTools: "without-reasoning" }],
+  [/deepseek-chat/, { ...DEEPSEEK, ...NO_REASONING }],
+  [
+    /deepseek/,
+    { ...DEEPSEEK, efforts: ["low", "medium", "high", "max"], reasoningReplay: true, forcedTools: "without-reasoning" },
+  ],
   [/kimi-k2-(instruct|0\d{3})/, { ...NO_REASONING, maxTemperature: 1 }],
   [/kimi/, { reasoningReplay: true, forcedTools: "without-reasoning", maxTemperature: 1 }],
   [/glm-/, { maxTemperature: 1 }],

@@ -9,6 +9,7 @@ import { fitGeneration } from "./generation.ts";
 import { lateSystemMessages } from "./late-system-messages.ts";
 import { fitMedia } from "./media.ts";
 import type { Middleware } from "./middleware.ts";
+import { openaiRefusals } from "./openai-refusals.ts";
 import { pairCalls } from "./pair-calls.ts";
 import { reasoningState } from "./reasoning-state.ts";
 import { dropBlankText, joinTurns } from "./tidy-turns.ts";
@@ -32,5 +33,6 @@ export const CHAIN: readonly Middleware[] = [
   alternateRoles,
   fitGeneration,
   claudeRefusals,
+  openaiRefusals,
   cacheMarks,
 ];

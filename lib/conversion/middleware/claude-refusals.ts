@@ -1,14 +1,11 @@
 import type { Adjustments } from "../../canonical/adjustments.ts";
 import type { Message } from "../../canonical/content.ts";
 import { unsupported } from "../../canonical/errors.ts";
-import type { JsonObject } from "../../canonical/json.ts";
 import type { Generation } from "../../canonical/request.ts";
 import type { FunctionTool } from "../../canonical/tools.ts";
-import { isComposed, mergedObject } from "../object-schema.ts";
 import { strictSchema } from "../strict-schema.ts";
 import type { Context, Middleware } from "./middleware.ts";
-
-const NO_PARAMETERS = { type: "object", properties: {}, additionalProperties: false };
+import { objectRoot } from "./object-root.ts";
 
 /** Repairs what Claude refuses and other models take, whichever protocol reaches it. */
 export const claudeRefusals: Middleware = (request, context) => {
@@ -56,14 +53,4 @@ function fitTool(tool: FunctionTool, { traits, adjustments }: Context): Function
   if (strict && !strict.hasMap && !strict.loosened) return { ...tool, parameters: strict.schema };
   adjustments.dropped("tools.strict", "the model cannot be held to this schema");
   return { ...tool, parameters, strict: undefined };
-}
-
-/** The root of an input schema must say that it is an object, and cannot be composed of other schemas. */
-function objectRoot({ name, parameters = NO_PARAMETERS }: FunctionTool, adjustments: Adjustments): JsonObject {
-  if (![parameters.type ?? "object"].flat().includes("object")) {
-    throw unsupported(`The model needs the parameters of the tool ${name} to be an object.`);
-  }
-  if (!isComposed(parameters)) return { ...parameters, type: "object" };
-  adjustments.changed("tools", "a schema that is composed at its root was merged into one object");
-  return mergedObject(parameters);
 }

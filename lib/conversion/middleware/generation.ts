@@ -1,5 +1,6 @@
 import { type Message, textBlock } from "../../canonical/content.ts";
 import type { CanonicalRequest, Generation, RequestMetadata } from "../../canonical/request.ts";
+import { refusedSettings, reportRefused } from "../../protocols/wire/openai-model.ts";
 import { fitTuning } from "../fit-tuning.ts";
 import type { Context, Middleware } from "./middleware.ts";
 
@@ -17,12 +18,16 @@ export const fitGeneration: Middleware = (original, context) => {
   return { ...request, generation, toolChoice, metadata: fitMetadata(request.metadata, context) };
 };
 
-function expressible(generation: Generation, { rules, issuer, adjustments }: Context): Generation {
+function expressible(generation: Generation, { rules, traits, issuer, adjustments }: Context): Generation {
   const kept = { ...generation };
   for (const field of Object.keys(generation) as (keyof Generation)[]) {
     if (rules.generation.includes(field)) continue;
     const lost = kept[field] !== undefined && kept[field] !== NEUTRAL[field];
     if (lost) adjustments.dropped(field, `${issuer.provider} (${issuer.protocol}) has no such setting`);
+    kept[field] = undefined;
+  }
+  for (const field of refusedSettings(traits)) {
+    if (kept[field]) reportRefused(field, adjustments);
     kept[field] = undefined;
   }
   return kept;

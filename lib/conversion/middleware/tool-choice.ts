@@ -10,6 +10,7 @@ export const fitToolChoice: Middleware = (request, { rules, adjustments }) => {
 
   if (toolChoice && "allowed" in toolChoice && toolChoice.allowed) {
     tools = named(tools, toolChoice.allowed);
+    if (tools.length === 0 && toolChoice.allowed.length > 0) throw invalid("tool choice", "allows none of the tools");
     toolChoice = { type: toolChoice.type };
   }
   if (toolChoice?.type === "tool") {

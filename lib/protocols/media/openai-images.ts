@@ -4,7 +4,7 @@ import type { MediaBlock } from "../../canonical/content.ts";
 import { invalid, unsupported } from "../../canonical/errors.ts";
 import type { GeneratedImage, ImageRequest } from "../../canonical/images.ts";
 import { asArray, asObject, asString, type JsonObject } from "../../canonical/json.ts";
-import { estimateTokens } from "../../canonical/usage.ts";
+import { estimateTokens, type Usage } from "../../canonical/usage.ts";
 import { mediaUrl, readMediaUrl } from "../wire/media.ts";
 import { check } from "../wire/shape.ts";
 import { sseNamed } from "../wire/sse.ts";
@@ -15,6 +15,8 @@ import { estimated, jsonBody, notAnAnswer, readUsage, screen, writeUsage } from 
 /** About what OpenAI and Gemini count for a square image of middling quality. */
 const TOKENS_PER_IMAGE = 1000;
 const MOST_IMAGES = 10;
+/** What an event must state, and a whole reply need not. */
+const UNSTATED = { background: "auto", quality: "auto", size: "auto" };
 
 const Fields = v.object({
   model: v.string(),
@@ -48,7 +50,7 @@ function imageFormat(path: string, closingEvent: string, needsSource: boolean): 
     toEvents(reply) {
       const { data, created: created_at, ...common } = screen(reply) ?? {};
       return asArray(data)
-        .map((image) => sseNamed({ ...common, ...asObject(image), created_at, type: closingEvent }))
+        .map((image) => sseNamed({ ...UNSTATED, ...common, ...asObject(image), created_at, type: closingEvent }))
         .join("");
     },
     decodeRequest(fields, adjustments) {
@@ -118,6 +120,14 @@ function encodeReply(images: readonly GeneratedImage[], { fields, usage, created
         : { b64_json: data },
     ),
     output_format: images[0]?.mediaType.replace("image/", ""),
-    usage: usage && writeUsage(usage),
+    usage: usage && imageUsage(usage, fields),
   });
+}
+
+/** Other APIs give one count for the input. In an edit, what the prompt does not account for is the images. */
+function imageUsage(usage: Usage, { prompt, image, images }: JsonObject) {
+  const counts = writeUsage(usage);
+  const promptTokens = image || images ? estimateTokens(asString(prompt)?.length ?? 0) : Infinity;
+  const text_tokens = Math.min(promptTokens, counts.input_tokens);
+  return { ...counts, input_tokens_details: { text_tokens, image_tokens: counts.input_tokens - text_tokens } };
 }

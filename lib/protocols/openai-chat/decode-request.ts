@@ -4,6 +4,7 @@ import type { Capability, Generation, OutputFormat, Prompt } from "../../canonic
 import type { ToolChoice } from "../../canonical/tools.ts";
 import type { DecodedRequest } from "../protocol.ts";
 import { leftovers } from "../wire/leftovers.ts";
+import { BLOCKING_MODERATION, blocksContent } from "../wire/openai-moderation.ts";
 import { check } from "../wire/shape.ts";
 import { cacheMark } from "./cache-control.ts";
 import { decodeMessages } from "./decode-messages.ts";
@@ -55,9 +56,7 @@ function capabilitiesOf({ n, modalities, moderation }: ChatRequest): Capability[
   if (modalities?.some((modality) => modality !== "text")) {
     required.push({ field: "modalities", reason: "asks for output other than text" });
   }
-  if (Object.values(asObject(asObject(moderation).policy)).some((side) => asObject(side).mode === "block")) {
-    required.push({ field: "moderation", reason: "asks the provider to block flagged content" });
-  }
+  if (blocksContent(moderation)) required.push({ field: "moderation", reason: BLOCKING_MODERATION });
   return required;
 }
 

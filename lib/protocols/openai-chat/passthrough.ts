@@ -3,6 +3,7 @@ import { asArray, asNumber, asObject, isObject, type JsonObject } from "../../ca
 import type { ToolChoice } from "../../canonical/tools.ts";
 import type { Edits, Passthrough, RepairContext, Tuning } from "../passthrough.ts";
 import { effortWord } from "../wire/openai-effort.ts";
+import { isOpenaiModel, type RefusedSetting, refusedSettings, reportRefused } from "../wire/openai-model.ts";
 import { outputCapOf } from "./decode-request.ts";
 import { filterHistory, sameEntries } from "./filter-history.ts";
 import { withReasoningField } from "./reasoning.ts";
@@ -16,7 +17,7 @@ export const passthrough: Passthrough = {
   forwardedHeaders: ["openai-beta"],
   readTuning,
   writeTuning,
-  repair: (body, context) => ({ ...usageEdit(body), ...capEdit(body, context), ...historyEdit(body, context) }),
+  repair: (body, context) => ({ ...usageEdit(body), ...openaiEdits(body, context), ...historyEdit(body, context) }),
   createWatcher,
 };
 
@@ -60,10 +61,24 @@ function writeToolChoice(body: JsonObject, choice: ToolChoice): unknown {
 const usageEdit = (body: JsonObject): Edits =>
   lacksUsageOption(body) ? { stream_options: { ...asObject(body.stream_options), include_usage: true } } : {};
 
-function capEdit(body: JsonObject, { traits, modelChanged }: RepairContext): Edits {
-  const refused = modelChanged && traits.outputCapField === "max_completion_tokens";
-  if (!refused || asNumber(body.max_tokens) === undefined) return {};
-  return { max_tokens: undefined, max_completion_tokens: outputCapOf(body) };
+const FIELD_OF: Record<RefusedSetting, string> = {
+  stop: "stop",
+  presencePenalty: "presence_penalty",
+  frequencyPenalty: "frequency_penalty",
+  verbosity: "verbosity",
+};
+
+/** For a body that was written for another model than the one of OpenAI's that an alias leads to. */
+function openaiEdits(body: JsonObject, { traits, modelChanged, adjustments }: RepairContext): Edits {
+  if (!modelChanged || !isOpenaiModel(traits)) return {};
+  const edits: Record<string, unknown> =
+    asNumber(body.max_tokens) === undefined ? {} : { max_tokens: undefined, max_completion_tokens: outputCapOf(body) };
+  for (const setting of refusedSettings(traits)) {
+    const field = FIELD_OF[setting];
+    if ([body[field]].flat().some(Boolean)) reportRefused(setting, adjustments);
+    if (field in body) edits[field] = undefined;
+  }
+  return edits;
 }
 
 function historyEdit(body: JsonObject, { traits, modelChanged, history, adjustments }: RepairContext): Edits {

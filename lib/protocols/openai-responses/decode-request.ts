@@ -5,6 +5,7 @@ import type { Generation, OutputFormat } from "../../canonical/request.ts";
 import type { ClientCall, ClientInput, DecodedRequest } from "../protocol.ts";
 import { leftovers } from "../wire/leftovers.ts";
 import { effortWord } from "../wire/openai-effort.ts";
+import { BLOCKING_MODERATION, blocksContent } from "../wire/openai-moderation.ts";
 import { check } from "../wire/shape.ts";
 import { InputDecoder } from "./decode-input.ts";
 import { decodeToolChoice, ToolCatalog } from "./decode-tools.ts";
@@ -51,7 +52,8 @@ export function decodeRequest(body: JsonObject): DecodedRequest {
   catalog.add(tools ?? [], "tools");
   const items = typeof input === "string" ? [{ role: "user", content: input }] : input;
   const history = new InputDecoder(items ?? [], catalog, requirements);
-  const [toolChoice, ofChoice] = decodeToolChoice(tool_choice, requirements);
+  const declared = catalog.list();
+  const [toolChoice, ofChoice] = decodeToolChoice(tool_choice, declared, requirements);
   const { generation, nested, rest } = decodeGeneration({
     ...settings,
     reasoning: { ...settings.reasoning, ...history.updated.reasoning },
@@ -64,6 +66,7 @@ export function decodeRequest(body: JsonObject): DecodedRequest {
     user: request.safety_identifier ? user : undefined,
     include: request.include?.filter((entry) => entry !== ENCRYPTED_REASONING),
   });
+  if (blocksContent(request.moderation)) requirements.add("moderation", BLOCKING_MODERATION);
   const capabilitiesRequired = requirements.list();
   if (!items && capabilitiesRequired.length === 0) throw invalid("input", "is required");
 
@@ -72,7 +75,7 @@ export function decodeRequest(body: JsonObject): DecodedRequest {
     prompt: {
       instructions: instructions ? [textBlock(instructions), ...history.instructions] : history.instructions,
       messages: history.messages,
-      tools: catalog.list(),
+      tools: declared,
       toolChoice,
       generation,
       capabilitiesRequired,

@@ -124,6 +124,7 @@ function freeformTool(fields: object, at: string, { namespace, ofNamespace = {} 
 /** The choice, and the fields of its object that are not mapped. */
 export function decodeToolChoice(
   choice: wire.Request["tool_choice"],
+  declared: readonly Tool[],
   requirements: Requirements,
 ): [choice: ToolChoice | undefined, rest: object] {
   if (!choice) return [undefined, {}];
@@ -135,7 +136,9 @@ export function decodeToolChoice(
   }
   if (type === "allowed_tools") {
     const { mode, tools, ...rest } = check(wire.AllowedChoice, fields, "tool_choice");
-    const allowed = tools.map(
+    const namespaces = new Set(tools.filter((tool) => tool.type === "namespace").map(({ name }) => namespaceOf(name)));
+    const members = declared.filter((tool) => tool.type !== "hosted").filter((tool) => namespaces.has(tool.namespace));
+    const allowed = [...tools, ...members].map(
       (tool): ToolName => ({ name: tool.name ?? tool.type, namespace: namespaceOf(tool.namespace) }),
     );
     return [{ type: mode, allowed }, rest];

@@ -30,6 +30,7 @@ export function openResponse(messageId: string, { body, model, createdAt }: Aske
     created_at: createdAt,
     model,
     status: "in_progress",
+    access_programs: null,
     error: null,
     incomplete_details: null,
     output: [],

@@ -1,17 +1,22 @@
-import { asObject } from "../../canonical/json.ts";
+import { asNumber, asObject } from "../../canonical/json.ts";
 import { totalInput, totalOutput, type Usage } from "../../canonical/usage.ts";
 import { readOpenaiUsage } from "../wire/openai-usage.ts";
 
 /** These are Chat's counts under other names, and compatible vendors bend them in the same ways. */
 export function decodeUsage(usage: unknown): Usage | undefined {
   const { input_tokens, input_tokens_details, output_tokens, output_tokens_details, total_tokens } = asObject(usage);
-  return readOpenaiUsage({
+  const counts = readOpenaiUsage({
     prompt_tokens: input_tokens,
     prompt_tokens_details: input_tokens_details,
     completion_tokens: output_tokens,
     completion_tokens_details: output_tokens_details,
     total_tokens,
   });
+  if (!counts) return undefined;
+  // OpenAI's long lifetime is twelve hours.
+  const { ttl_12h_tokens } = asObject(asObject(input_tokens_details).cache_write_tokens_details);
+  const longLived = Math.min(Math.max(asNumber(ttl_12h_tokens) ?? 0, 0), counts.cacheWrite);
+  return { ...counts, cacheWrite: counts.cacheWrite - longLived, cacheWrite1h: longLived };
 }
 
 /** Codex rejects a usage that lacks any of these counts. */

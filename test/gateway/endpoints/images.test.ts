@@ -115,6 +115,7 @@ describe("a Gemini model", () => {
     const request = { prompt, size: "2560x1440", quality: "high", moderation: "auto", background: "transparent" };
     const { data, response } = await rig.client.images.generate({ model: "google/painter", ...request }).withResponse();
     expect(data).toMatchObject({ data: [{ b64_json: PICTURE }], output_format: "jpeg", usage: { output_tokens: 120 } });
+    expect(data.usage.input_tokens_details).toEqual({ text_tokens: 7, image_tokens: 0 });
     expect(rig.provider.calls[0].path).toBe("/v1beta/models/painter:generateContent");
     expect(rig.provider.calls[0].body.generationConfig).toEqual({
       responseModalities: ["IMAGE"],
@@ -137,7 +138,11 @@ describe("a Gemini model", () => {
     rig.provider.answer = draws;
     const images = [{ image_url: "https://a.test/b.png" }, { image_url: `data:image/jpeg;base64,${PICTURE}` }];
     const edit = await rig.client.images.edit({ model: "google/painter", prompt, images, stream: true });
-    expect(await Array.fromAsync(edit)).toMatchObject([{ type: "image_edit.completed", b64_json: PICTURE }]);
+    const text_tokens = Math.ceil(prompt.length / 4);
+    const usage = { input_tokens_details: { text_tokens, image_tokens: 7 - text_tokens } };
+    expect(await Array.fromAsync(edit)).toMatchObject([
+      { type: "image_edit.completed", b64_json: PICTURE, background: "auto", quality: "auto", size: "auto", usage },
+    ]);
     const link = { fileData: { mimeType: "image/png", fileUri: "https://a.test/b.png" } };
     expect(rig.provider.calls.map(({ body }) => body.contents[0].parts)).toEqual([[link, picture, { text: prompt }]]);
   });

@@ -5,7 +5,7 @@ import { openaiChat } from "../../../lib/protocols/openai-chat/index.ts";
 
 export const { client, upstream, passthrough } = openaiChat;
 
-export const TRAITS = { outputCapField: "max_tokens", reasoningReplay: false };
+export const TRAITS = { outputCapField: "max_tokens", reasoningControls: [], reasoningReplay: false };
 export const HELLO = [{ role: "user", content: "hello" }];
 export const READ = { type: "function", function: { name: "read", parameters: { type: "object" } } };
 

@@ -58,6 +58,7 @@ describe("history", () => {
     ["prompt", { prompt: { id: "pmpt_1" }, input: undefined }],
     ["background", { background: true }],
     ["context_management", { context_management: [{ type: "compaction" }] }],
+    ["moderation", { moderation: { model: "m", policy: { input: { mode: "score" }, output: { mode: "block" } } } }],
     ["input.item_reference", { input: [{ id: "msg_1" }] }],
     ["input.compaction", { input: [{ type: "compaction", encrypted_content: "x" }] }],
     ["input.compaction_trigger", { input: [{ type: "compaction_trigger" }] }],
