@@ -31,8 +31,12 @@ export interface ModelTraits {
   readonly cacheMarks: boolean;
   /** Whether it can be held to a JSON schema. */
   readonly structuredOutput: boolean;
+  /** Whether it takes an output format and tools in one request. */
+  readonly formatWithTools: boolean;
   /** Whether it reads media inside a tool's result. */
   readonly resultMedia: boolean;
   /** Whether it is Claude, which has fields and refusals of its own on every protocol. An id need not say. */
   readonly claude: boolean;
+  /** Whether it is one of OpenAI's, which refuse some settings and tool schemas that others take. */
+  readonly openai: boolean;
 }

@@ -95,9 +95,11 @@ export const Traits = settings({
   prefill: flag,
   cacheMarks: flag,
   structuredOutput: flag,
+  formatWithTools: flag,
   signedCalls: flag,
   resultMedia: flag,
   claude: flag,
+  openai: flag,
 } satisfies Record<keyof ModelTraits, unknown>);
 
 export const Prices = settings({

@@ -19,8 +19,10 @@ export const UNKNOWN_MODEL: ModelTraits = {
   prefill: true,
   cacheMarks: false,
   structuredOutput: true,
+  formatWithTools: true,
   resultMedia: true,
   claude: false,
+  openai: false,
 };
 
 type Traits = Partial<ModelTraits>;
@@ -57,8 +59,9 @@ const CLAUDE_4_7: Traits = {
 };
 const CLAUDE_5: Traits = { ...CLAUDE_4_7, reasonsByDefault: true };
 
-const GPT_4: Traits = { ...NO_REASONING, outputCapField: "max_completion_tokens" };
-const O_SERIES: Traits = { reasoningOff: "never", sampling: "none", outputCapField: "max_completion_tokens" };
+const OPENAI: Traits = { openai: true, outputCapField: "max_completion_tokens" };
+const GPT_4: Traits = { ...OPENAI, ...NO_REASONING };
+const O_SERIES: Traits = { ...OPENAI, reasoningOff: "never", sampling: "none" };
 const GPT_5: Traits = { ...O_SERIES, maxOutputTokens: 128_000 };
 const GPT_5_1: Traits = {
   ...GPT_5,
@@ -76,11 +79,18 @@ const GEMINI: Traits = {
   minBudget: 128,
   reasoningOff: "never",
   prefill: false,
+  formatWithTools: false,
   resultMedia: false,
 };
 const GEMINI_2_5: Traits = { ...GEMINI, reasoningControls: ["budget"], efforts: [] };
 const GEMINI_2_5_FLASH: Traits = { ...GEMINI_2_5, minBudget: 1, maxBudget: 24_576, reasoningOff: "explicit" };
-const GEMINI_3: Traits = { ...GEMINI, reasoningControls: ["effort", "budget"], signedCalls: true, resultMedia: true };
+const GEMINI_3: Traits = {
+  ...GEMINI,
+  reasoningControls: ["effort", "budget"],
+  signedCalls: true,
+  formatWithTools: true,
+  resultMedia: true,
+};
 
 /** DeepSeek's own API has JSON mode, and refuses a schema. */
 const DEEPSEEK: Traits = { structuredOutput: false };

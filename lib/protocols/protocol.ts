@@ -129,6 +129,8 @@ export interface UpstreamRules {
   readonly metadata: readonly ("userId" | "cacheKey")[];
   readonly reasoningControls: ModelTraits["reasoningControls"];
   readonly outputFormats: readonly OutputFormat["type"][];
+  /** Whether a schema binds only in a strict mode that takes a part of JSON Schema, as OpenAI's does. */
+  readonly narrowStrictMode?: boolean;
   readonly toolChoices: readonly ToolChoice["type"][];
   /** Whether it has freeform tools and namespaces. If not, they become plain functions. */
   readonly richTools: boolean;

@@ -90,8 +90,11 @@ export function cooldownFor(
   return { ...scope, code: error.code, failedAt, until: failedAt + Math.ceil(length), strikes };
 }
 
-/** No caller may bench an account for the others, by naming a model or by one request over a whole minute's limit. */
+/** One request is over a whole minute's limit, or could cost more than is left. Smaller ones still go through. */
+const OVERSIZED = /^request too large|^this request requires more credits, or fewer max_tokens/i;
+
+/** No caller may bench an account for the others, by naming a model or by the size of one request. */
 function isCallersDoing({ candidate, error }: Failure): boolean {
   if (error.code === "model_not_found") return candidate.callerNamed;
-  return error.code === "rate_limited" && /^request too large/i.test(error.message);
+  return error.status === 429 && OVERSIZED.test(error.message);
 }

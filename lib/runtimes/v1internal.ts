@@ -44,6 +44,8 @@ export function v1internal({ baseUrl, envelope, restore = (reply) => reply, ...o
     providerFields: { tokenUrl: "optional" },
     login,
     discover,
+    // Its 404 does not say what is missing, and a call names nothing but a model.
+    reclassify: (error) => (error.details.upstream?.status === 404 ? error.with({ code: "model_not_found" }) : error),
     request(call, upstream) {
       const method = generationMethod(call);
       if (!method) return httpSpec(call, upstream, { baseUrl });

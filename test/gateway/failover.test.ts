@@ -99,8 +99,11 @@ describe("a caller cannot bench the pool", () => {
     expect((await gateway.store.table.query("live")).map(({ sk }) => sk)).toEqual(["head"]);
   });
 
-  test("with one request that is over the limit of a whole minute", async () => {
-    const { gateway, used } = await startPool(TWO, { a: (call) => call.fail(429, "Request too large for this tier") });
+  test.each([
+    [429, "Request too large for this tier"],
+    [402, "This request requires more credits, or fewer max_tokens."],
+  ])("with one request that is too large for a limit (%i)", async (status, message) => {
+    const { gateway, used } = await startPool(TWO, { a: (call) => call.fail(status, message) });
     await ask(gateway);
     await ask(gateway);
     expect(used()).toEqual(["a", "b", "a", "b"]);

@@ -10,6 +10,7 @@ import { lateSystemMessages } from "./late-system-messages.ts";
 import { fitMedia } from "./media.ts";
 import type { Middleware } from "./middleware.ts";
 import { openaiRefusals } from "./openai-refusals.ts";
+import { fitOutputFormat } from "./output-format.ts";
 import { pairCalls } from "./pair-calls.ts";
 import { reasoningState } from "./reasoning-state.ts";
 import { dropBlankText, joinTurns } from "./tidy-turns.ts";
@@ -31,6 +32,7 @@ export const CHAIN: readonly Middleware[] = [
   fitMedia,
   lateSystemMessages,
   alternateRoles,
+  fitOutputFormat,
   fitGeneration,
   claudeRefusals,
   openaiRefusals,

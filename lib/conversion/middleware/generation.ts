@@ -1,5 +1,5 @@
-import { type Message, textBlock } from "../../canonical/content.ts";
-import type { CanonicalRequest, Generation, RequestMetadata } from "../../canonical/request.ts";
+import type { Message } from "../../canonical/content.ts";
+import type { Generation, RequestMetadata } from "../../canonical/request.ts";
 import { refusedSettings, reportRefused } from "../../protocols/wire/openai-model.ts";
 import { fitTuning } from "../fit-tuning.ts";
 import type { Context, Middleware } from "./middleware.ts";
@@ -8,9 +8,8 @@ import type { Context, Middleware } from "./middleware.ts";
 const NEUTRAL: Generation = { presencePenalty: 0, frequencyPenalty: 0, parallelToolCalls: true };
 
 /** Fits the settings to the protocol, and then to the model. */
-export const fitGeneration: Middleware = (original, context) => {
+export const fitGeneration: Middleware = (request, context) => {
   const { rules, traits, adjustments } = context;
-  const request = fitOutputFormat(original, context);
   const { toolChoice, ...generation } = fitTuning(
     { ...expressible(request.generation, context), toolChoice: request.toolChoice },
     { traits, adjustments, controls: rules.reasoningControls, unsignedToolLoop: opensUnsigned(request.messages) },
@@ -41,24 +40,6 @@ function fitMetadata(metadata: RequestMetadata, { rules, issuer, adjustments }: 
     kept[field] = undefined;
   }
   return kept;
-}
-
-/** A format that the target cannot enforce is asked for in words. No tool is added, so none can leak. */
-function fitOutputFormat(request: CanonicalRequest, { rules, traits, adjustments }: Context): CanonicalRequest {
-  const format = request.generation.outputFormat;
-  if (!format) return request;
-  if (rules.outputFormats.includes(format.type) && (format.type === "json" || traits.structuredOutput)) return request;
-  adjustments.changed("outputFormat", "asked for in the instructions, since the target cannot enforce it");
-  const schema =
-    format.type === "json_schema" ? ` It must match this JSON Schema:\n${JSON.stringify(format.schema)}` : "";
-  return {
-    ...request,
-    instructions: [...request.instructions, textBlock(`Answer with JSON alone, with no prose or code fence.${schema}`)],
-    generation: {
-      ...request.generation,
-      outputFormat: rules.outputFormats.includes("json") ? { type: "json" } : undefined,
-    },
-  };
 }
 
 /** Whether the assistant has begun its answer to the user's last word without signed reasoning. */

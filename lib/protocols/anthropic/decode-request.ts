@@ -120,7 +120,7 @@ function decodeSettings(settings: Settings, effort: Effort | undefined) {
     stop: stop_sequences?.length ? stop_sequences : undefined,
     parallelToolCalls: disable_parallel_tool_use ? false : undefined,
     reasoning: readReasoning(asObject(thinking), effort ?? asEffort(config.effort)),
-    outputFormat: schema && { type: "json_schema", schema },
+    outputFormat: schema && { type: "json_schema", schema, strict: true },
   };
   return {
     generation,

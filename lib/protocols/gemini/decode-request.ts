@@ -168,6 +168,6 @@ function outputFormat(
   if (mimeType && !json && !/^text[/_]plain$/i.test(mimeType)) {
     needs.push({ field, reason: "asks for output other than plain text or JSON" });
   }
-  if (schema) return { type: "json_schema", schema: toJsonSchema(schema) };
+  if (schema) return { type: "json_schema", schema: toJsonSchema(schema), strict: true };
   return json ? { type: "json" } : undefined;
 }

@@ -28,6 +28,7 @@ const rules: UpstreamRules = {
   metadata: ["userId", "cacheKey"],
   reasoningControls: ["effort"],
   outputFormats: ["json", "json_schema"],
+  narrowStrictMode: true,
   toolChoices: ["none", "auto", "required", "tool"],
   // OpenAI has custom tools, but the compatible vendors do not.
   richTools: false,

@@ -3,7 +3,7 @@ import { asArray, asNumber, asObject, isObject, type JsonObject } from "../../ca
 import type { ToolChoice } from "../../canonical/tools.ts";
 import type { Edits, Passthrough, RepairContext, Tuning } from "../passthrough.ts";
 import { effortWord } from "../wire/openai-effort.ts";
-import { isOpenaiModel, type RefusedSetting, refusedSettings, reportRefused } from "../wire/openai-model.ts";
+import { type RefusedSetting, refusedSettings, reportRefused } from "../wire/openai-model.ts";
 import { outputCapOf } from "./decode-request.ts";
 import { filterHistory, sameEntries } from "./filter-history.ts";
 import { withReasoningField } from "./reasoning.ts";
@@ -70,7 +70,7 @@ const FIELD_OF: Record<RefusedSetting, string> = {
 
 /** For a body that was written for another model than the one of OpenAI's that an alias leads to. */
 function openaiEdits(body: JsonObject, { traits, modelChanged, adjustments }: RepairContext): Edits {
-  if (!modelChanged || !isOpenaiModel(traits)) return {};
+  if (!modelChanged || !traits.openai) return {};
   const edits: Record<string, unknown> =
     asNumber(body.max_tokens) === undefined ? {} : { max_tokens: undefined, max_completion_tokens: outputCapOf(body) };
   for (const setting of refusedSettings(traits)) {

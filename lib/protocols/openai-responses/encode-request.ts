@@ -21,6 +21,7 @@ export const rules: UpstreamRules = {
   metadata: ["userId", "cacheKey"],
   reasoningControls: ["effort"],
   outputFormats: ["json", "json_schema"],
+  narrowStrictMode: true,
   toolChoices: ["none", "auto", "required", "tool"],
   richTools: true,
   toolName: /^[\w-]{1,64}$/,

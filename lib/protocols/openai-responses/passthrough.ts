@@ -3,7 +3,7 @@ import type { Reasoning } from "../../canonical/request.ts";
 import type { ToolChoice } from "../../canonical/tools.ts";
 import type { Edits, Passthrough, RepairContext, Tuning } from "../passthrough.ts";
 import { effortWord } from "../wire/openai-effort.ts";
-import { isOpenaiModel, refusedSettings, reportRefused } from "../wire/openai-model.ts";
+import { refusedSettings, reportRefused } from "../wire/openai-model.ts";
 import { filterHistory } from "./history-filter.ts";
 import { ENCRYPTED_REASONING } from "./names.ts";
 import { encodeToolChoice, readReasoning } from "./tuning.ts";
@@ -65,7 +65,7 @@ function repair(body: JsonObject, { traits, modelChanged, history, adjustments }
     edits.include = include.filter((entry) => entry !== ENCRYPTED_REASONING);
   }
   const { verbosity, ...text } = asObject(body.text);
-  if (verbosity && modelChanged && isOpenaiModel(traits) && refusedSettings(traits).includes("verbosity")) {
+  if (verbosity && modelChanged && traits.openai && refusedSettings(traits).includes("verbosity")) {
     reportRefused("verbosity", adjustments);
     edits.text = text;
   }

@@ -1,9 +1,6 @@
 import type { Adjustments } from "../../canonical/adjustments.ts";
 import type { ModelTraits } from "../../canonical/model-traits.ts";
 
-/** OpenAI's models are known by their name for the output cap, which an Azure deployment has to configure too. */
-export const isOpenaiModel = (traits: ModelTraits) => traits.outputCapField === "max_completion_tokens";
-
 const REFUSED_BY_REASONERS = ["stop", "presencePenalty", "frequencyPenalty"] as const;
 const REFUSED_BY_OTHERS = ["verbosity"] as const;
 
@@ -11,7 +8,7 @@ export type RefusedSetting = (typeof REFUSED_BY_REASONERS | typeof REFUSED_BY_OT
 
 /** OpenAI's reasoning models gave up some settings, and brought one that only they take. */
 export const refusedSettings = (traits: ModelTraits): readonly RefusedSetting[] =>
-  isOpenaiModel(traits) && traits.reasoningControls.length > 0 ? REFUSED_BY_REASONERS : REFUSED_BY_OTHERS;
+  traits.openai && traits.reasoningControls.length > 0 ? REFUSED_BY_REASONERS : REFUSED_BY_OTHERS;
 
 export const reportRefused = (setting: string, adjustments: Adjustments) =>
   adjustments.dropped(setting, "the model has no such setting");

@@ -37,7 +37,7 @@ describe("edits", () => {
   });
 
   test("the cap is renamed only for a model that the client did not choose", () => {
-    const traits = { outputCapField: "max_completion_tokens" };
+    const traits = { openai: true, outputCapField: "max_completion_tokens" };
     expect(repair({ max_tokens: 5 }, { traits }).edits).toStrictEqual({});
     const { edits } = repair({ max_tokens: 5 }, { traits, modelChanged: true });
     expect(edits).toStrictEqual({ max_tokens: undefined, max_completion_tokens: 5 });
