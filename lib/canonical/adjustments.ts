@@ -9,6 +9,12 @@ export interface Adjustment {
 /** The client's own names for IR fields, such as `{ topP: "top_p" }`. */
 export type FieldNames = Readonly<Record<string, string>>;
 
+// A client chooses how many unknown fields it sends, and how long their names are, and the list is logged.
+const MAX_ENTRIES = 500;
+const MAX_FIELD_LENGTH = 100;
+const MAX_REASON_LENGTH = 200;
+const OTHERS: Adjustment = { field: "(others)", action: "changed", reason: `only the first ${MAX_ENTRIES} are listed` };
+
 /** The adjustments of one attempt. Each is listed once, however often the history repeats it. */
 export class Adjustments {
   readonly #entries = new Map<string, Adjustment>();
@@ -45,6 +51,9 @@ export class Adjustments {
   }
 
   #add(field: string, action: Adjustment["action"], reason: string): void {
-    this.#entries.set(`${field} ${action} ${reason}`, { field, action, reason });
+    const entry = { field: field.slice(0, MAX_FIELD_LENGTH), action, reason: reason.slice(0, MAX_REASON_LENGTH) };
+    const key = `${entry.field} ${action} ${entry.reason}`;
+    if (this.#entries.size < MAX_ENTRIES) this.#entries.set(key, entry);
+    else if (!this.#entries.has(key)) this.#entries.set("", OTHERS);
   }
 }

@@ -1,3 +1,5 @@
+import { excessOf } from "./json-size.ts";
+
 /** Parsed JSON whose members have not been checked yet. */
 export type JsonObject = Readonly<Record<string, unknown>>;
 
@@ -27,7 +29,8 @@ export const asArray = (value: unknown): readonly unknown[] => (Array.isArray(va
 export const asString = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 export const asNumber = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
 
-const LONG_INTEGER = /[:,[]\s*(-?\d{16,})/g;
+/** Seventeen digits are enough to tell, and an open count would overflow the stack on a run of some megabytes. */
+const LONG_INTEGER = /[:,[]\s*(-?\d{16,17})/g;
 
 /** `JSON.parse` that keeps the digits of integers beyond 2^53, as `RawJson`. */
 export function parseExact(text: string): unknown {
@@ -41,8 +44,9 @@ function keepDigits(_key: string, value: unknown, { source = "" }: { source?: st
   return lossy ? exactJson.rawJSON(source) : value;
 }
 
-/** The object that `text` holds, or undefined if it is anything else or not JSON. */
+/** The object that `text` holds, or undefined if it is anything else, not JSON, or past the limits. */
 export function parseObject(text: string, parse: (text: string) => unknown = parseExact): JsonObject | undefined {
+  if (excessOf(text)) return undefined;
   try {
     const value = parse(text);
     return isObject(value) ? value : undefined;

@@ -37,11 +37,13 @@ export const isWrapper = (token: string | undefined) => token?.startsWith(WRAPPE
 
 export const wrap = (capsule: Capsule) => Buffer.from(HEADER + JSON.stringify(capsule)).toString("base64");
 
+export const capsuleText = (wrapper: string) => Buffer.from(wrapper, "base64").toString();
+
 /** A wrapper is client input. One that is damaged, or from a later version, counts as missing. */
 export function unwrap(wrapper: string): Capsule | undefined {
-  const text = Buffer.from(wrapper, "base64").toString();
+  const text = capsuleText(wrapper);
   if (!text.startsWith(HEADER)) return undefined;
-  const parsed = v.safeParse(Capsule, parseObject(text.slice(HEADER.length)));
+  const parsed = v.safeParse(Capsule, parseObject(text.slice(HEADER.length)), { abortEarly: true });
   return parsed.success ? parsed.output : undefined;
 }
 

@@ -1,6 +1,5 @@
 import type { Adjustments } from "../canonical/adjustments.ts";
-import { GatewayError, invalid } from "../canonical/errors.ts";
-import type { JsonObject } from "../canonical/json.ts";
+import { GatewayError } from "../canonical/errors.ts";
 import type { CanonicalRequest } from "../canonical/request.ts";
 import { ConvertingRelay } from "./converting-relay.ts";
 import { estimateInput } from "./estimate.ts";
@@ -31,7 +30,7 @@ export function convert(inbound: Inbound, destination: Destination, adjustments:
   const asked = canonicalRequest(inbound, destination, upstreamStreams);
   const fitted = CHAIN.reduce((request, middleware) => middleware(request, context), asked);
   const encoded = upstream.encodeRequest(fitted, { traits, adjustments });
-  const body = serialised({ ...encoded, ...quirks?.restrict?.(encoded, adjustments) });
+  const body = JSON.stringify({ ...encoded, ...quirks?.restrict?.(encoded, adjustments) });
   const endpoint = upstream.endpoint(issuer.model, upstreamStreams);
   // A protocol's own fields are restored for it, and some of them need their beta header.
   const headers = { ...endpoint.headers, ...(protocol === inbound.protocol && forwardedHeaders(inbound)) };
@@ -56,15 +55,6 @@ export function convert(inbound: Inbound, destination: Destination, adjustments:
         estimateInput: () => estimateInput(body),
       }),
   };
-}
-
-/** The limit on a body's depth cannot see the JSON inside its strings, such as a call's arguments. */
-function serialised(body: JsonObject): string {
-  try {
-    return JSON.stringify(body);
-  } catch (error) {
-    throw error instanceof RangeError ? invalid("body", "holds JSON text that is nested too deeply") : error;
-  }
 }
 
 function canonicalRequest(inbound: Inbound, { issuer, runtime }: Destination, stream: boolean): CanonicalRequest {

@@ -33,6 +33,10 @@ export class ConvertingRelay implements Relay {
   readonly #decoder: StreamDecoder;
   #unsent = "";
   #characters = 0;
+  #events = 0;
+  #blocks = 0;
+  /** The provider's bytes since the last event. A decoder may be holding them back. */
+  #pending = 0;
 
   constructor(reply: ConvertedReply) {
     this.#reply = reply;
@@ -49,9 +53,10 @@ export class ConvertingRelay implements Relay {
 
   push(bytes: Uint8Array): string {
     return this.#run(() => {
+      this.#pending += bytes.length;
       this.#decoder.push(bytes);
       // Stages and encoders keep the text, so a stream counts against the limit too.
-      if (this.#characters > LIMITS.replyBytes) throw oversizedReply();
+      if (this.#characters + this.#pending > LIMITS.replyBytes) throw oversizedReply();
     });
   }
 
@@ -80,6 +85,7 @@ export class ConvertingRelay implements Relay {
 
   #deliver(event: StreamEvent): void {
     if (this.progress.ended) return;
+    this.#pending = 0;
     this.#observe(event);
     if (event.type !== "Error") this.#unsent += this.#encode(event);
   }
@@ -91,6 +97,7 @@ export class ConvertingRelay implements Relay {
       case "TextDelta":
       case "ReasoningDelta":
       case "ToolCallArgumentsDelta":
+        if (++this.#events > LIMITS.replyEvents) throw oversizedReply(`${LIMITS.replyEvents} events`);
         this.#characters += event.text.length;
         progress.output = clientStreams;
         return;
@@ -116,8 +123,10 @@ export class ConvertingRelay implements Relay {
       case "Done":
         progress.ended = true;
         return;
-      case "MessageStart":
       case "ContentBlockStart":
+        if (++this.#blocks > LIMITS.replyBlocks) throw oversizedReply(`${LIMITS.replyBlocks} blocks`);
+        return;
+      case "MessageStart":
       case "ToolCallEnd":
       case "MessageEnd":
         return;

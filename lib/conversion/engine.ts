@@ -3,6 +3,7 @@ import { invalid } from "../canonical/errors.ts";
 import { LIMITS } from "../canonical/limits.ts";
 import type { ClientInput, ClientProtocol, DecodedRequest } from "../protocols/protocol.ts";
 import { convert } from "./convert.ts";
+import { checkInnerJson } from "./inner-json.ts";
 import { JsonDocument } from "./json-document.ts";
 import { passThrough } from "./pass-through.ts";
 import type { Destination, Inbound, Plan } from "./plan.ts";
@@ -29,8 +30,11 @@ export function receive(protocol: ClientProtocol, request: ClientRequest): Inbou
     receivedAt,
     storedState: new Map(),
     decoded() {
-      decoded ??= protocol.client.decodeRequest(document.value);
-      return decoded;
+      if (decoded) return decoded;
+      const request = protocol.client.decodeRequest(document.value);
+      checkInnerJson(request.prompt, text.length);
+      decoded = request;
+      return request;
     },
   };
 }

@@ -1,5 +1,17 @@
 import { GatewayError, invalid } from "../canonical/errors.ts";
 import { isObject, type JsonObject, parseExact } from "../canonical/json.ts";
+import {
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  checkSize,
+  closingQuote,
+  isDigit,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+} from "../canonical/json-size.ts";
 import { LIMITS } from "../canonical/limits.ts";
 import type { Edits } from "../protocols/passthrough.ts";
 
@@ -22,7 +34,7 @@ export class JsonDocument {
   readonly #members: readonly (Span & { readonly key: string })[];
 
   constructor(text: string) {
-    // The outline comes first: it refuses deep nesting before the parser has spent memory on it.
+    // The outline comes first: it refuses what is past the limits before the parser has spent memory on it.
     const { members, hasLongInteger } = outline(text);
     this.text = text;
     this.value = parseBody(text, hasLongInteger ? parseExact : JSON.parse);
@@ -69,27 +81,35 @@ function parseBody(text: string, parse: (text: string) => unknown): JsonObject {
   return value;
 }
 
-const [QUOTE, BACKSLASH, COLON, COMMA, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = Buffer.from('"\\:,{}[]');
-const [ZERO, NINE] = [0x30, 0x39];
 const SAFE_DIGITS = 15;
+
+function countKey(keysByDepth: number[], depth: number): void {
+  const keys = (keysByDepth[depth] ?? 0) + 1;
+  if (keys > LIMITS.objectKeys) throw invalid("body", `has an object of more than ${LIMITS.objectKeys} keys`);
+  keysByDepth[depth] = keys;
+}
 
 /** One pass that jumps over strings, which are nearly all of a prompt. */
 function outline(text: string): Outline {
   const members: Span[] = [];
+  const keysByDepth: number[] = [];
   let hasLongInteger = false;
-  let [depth, digits, start, colon] = [0, 0, 0, 0];
-  for (let at = 0; at < text.length; at++) {
+  let [depth, values, digits, start, colon] = [0, 0, 0, 0, 0];
+  for (let at = 0; at < text.length && depth <= LIMITS.jsonDepth && values <= LIMITS.requestValues; at++) {
     const char = text.charCodeAt(at);
-    if (char >= ZERO && char <= NINE) {
+    if (isDigit(char)) {
       digits++;
       continue;
     }
     if (digits > SAFE_DIGITS) hasLongInteger ||= !Number.isSafeInteger(Number(text.slice(at - digits, at)));
     digits = 0;
+    if (char === COLON || char === COMMA) values++;
+    if (char === COLON) countKey(keysByDepth, depth);
     if (char === QUOTE) at = closingQuote(text, at);
     else if (char === OPEN_BRACE || char === OPEN_BRACKET) {
+      values++;
       if (++depth === 1) start = at + 1;
-      if (depth > LIMITS.jsonDepth) throw invalid("body", `is nested more than ${LIMITS.jsonDepth} levels deep`);
+      keysByDepth[depth] = 0;
     } else if (depth > 1) {
       if (char === CLOSE_BRACE || char === CLOSE_BRACKET) depth--;
     } else if (char === COLON) colon = at;
@@ -98,14 +118,6 @@ function outline(text: string): Outline {
       start = at + 1;
     }
   }
+  checkSize({ depth, values }, "body", LIMITS.jsonDepth);
   return { members, hasLongInteger };
-}
-
-function closingQuote(text: string, opening: number): number {
-  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
-    let backslashes = 0;
-    while (text.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes++;
-    if (backslashes % 2 === 0) return at;
-  }
-  return text.length;
 }

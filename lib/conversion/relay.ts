@@ -31,8 +31,8 @@ export interface Progress {
 
 export const noProgress = (): Progress => ({ output: false, finished: false, ended: false, outputTokens: 0 });
 
-export const oversizedReply = () =>
-  new GatewayError("upstream_failed", `The provider's reply is larger than ${LIMITS.replyBytes} bytes.`);
+export const oversizedReply = (limit = `${LIMITS.replyBytes} bytes`) =>
+  new GatewayError("upstream_failed", `The provider's reply is larger than ${limit}.`);
 
 /** Gathers a reply that is only of use whole. */
 export class WholeBody {
@@ -45,7 +45,8 @@ export class WholeBody {
     this.#chunks.push(bytes);
   }
 
+  /** Lets go of the pieces, so call it once. */
   bytes(): Buffer {
-    return Buffer.concat(this.#chunks);
+    return Buffer.concat(this.#chunks.splice(0));
   }
 }

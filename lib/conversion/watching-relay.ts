@@ -3,7 +3,7 @@ import { GatewayError } from "../canonical/errors.ts";
 import { LIMITS } from "../canonical/limits.ts";
 import type { Observation, Watcher } from "../protocols/passthrough.ts";
 import type { ClientHalf } from "../protocols/protocol.ts";
-import { isComplete, oversizedEvent } from "../protocols/wire/sse.ts";
+import { isComplete, oversizedEvent, oversizedJson } from "../protocols/wire/sse.ts";
 import { type Chunk, noProgress, type Progress, type Relay, WholeBody } from "./relay.ts";
 
 const EVENT_END = /\n\r?\n|\r\r/g;
@@ -140,7 +140,8 @@ export class WholeWatchingRelay implements Relay {
     const answered = !this.#wantedStream && (seen.finished || seen.output || seen.storedId !== undefined);
     const unusable = () =>
       new GatewayError("upstream_failed", "The provider's reply is not in the form that was asked for.");
-    const error = seen.error ?? (answered ? undefined : unusable());
+    const failure = seen.error ?? (answered ? undefined : unusable());
+    const error = cause ?? (failure && (oversizedJson(bytes.toString()) ?? failure));
     note(this.progress, { ...seen, output: false, last: true, error });
     this.progress.outputTokens = bytes.length / 4;
     return error ? "" : bytes;

@@ -68,14 +68,16 @@ async function exchange(attempt: Attempt, forwarded: Forwarded): Promise<Answer>
     ...Object.fromEntries(returned.map(([name, value]) => [name, attempt.redact(value)])),
     ...attempt.returnedHeaders(response),
   };
-  if (status < 300 && response.headers["content-type"]?.startsWith("text/event-stream")) {
-    const relay = new EventRelay(ANY_EVENT, forwarded.protocol.client.encodeStreamError);
+  const type = response.headers["content-type"] ?? "";
+  if (status < 300 && type.startsWith("text/event-stream")) {
+    const relay = new EventRelay(attempt, forwarded.protocol);
     return { ...(await hold(response.body, relay)), status, headers };
   }
 
   // Anything else is held whole, since it has no way to say that it was cut short.
   const bytes = await attempt.read(response);
-  if (status < 300) return { ...wholeAnswer(bytes, undefined, headers), status };
+  if (status < 300)
+    return { ...wholeAnswer(type.includes("json") ? safe(bytes, attempt) : bytes, undefined, headers), status };
   const body = bytes.toString();
   // The client's own key is fine, and must not be taken for the one that was refused.
   if (status === 401) throw readFailure({ ...response, body }, Date.now()).with({ code: "credentials_refused" });
@@ -112,12 +114,31 @@ async function sendAsItIs({ call, runtime, upstream }: Attempt, upstreamCall: Up
   return send(spec, options).finally(() => clearTimeout(timer));
 }
 
+/** An error can come inside a 200 too, and quote the credential. Anything else keeps its bytes. */
+function safe(chunk: Chunk, attempt: Attempt): Chunk {
+  if (typeof chunk === "string") return chunk;
+  const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+  // Latin-1 gives every byte back as it was.
+  return bytes.includes('"error"') ? Buffer.from(attempt.redact(bytes.toString("latin1")), "latin1") : bytes;
+}
+
 const ANY_EVENT: Watcher = { notable: /(?!)/, inspect: () => ({ output: true }) };
 
 /** Nobody knows this stream's last event, so it is complete if its connection ends cleanly. */
 class EventRelay extends WatchingRelay {
+  readonly #attempt: Attempt;
+
+  constructor(attempt: Attempt, { client }: ClientProtocol) {
+    super(ANY_EVENT, client.encodeStreamError);
+    this.#attempt = attempt;
+  }
+
+  override push(bytes: Uint8Array): Chunk {
+    return safe(super.push(bytes), this.#attempt);
+  }
+
   override end(cause?: GatewayError): Chunk {
     this.progress.finished = cause === undefined;
-    return super.end(cause);
+    return safe(super.end(cause), this.#attempt);
   }
 }

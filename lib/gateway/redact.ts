@@ -24,6 +24,8 @@ export function redact(text: string, { provider, credential }: Upstream): string
     .flatMap((secret) => [
       secret,
       encodeURIComponent(secret),
+      new URLSearchParams({ "": secret }).toString().slice(1),
+      JSON.stringify(secret).slice(1, -1),
       JSON.stringify(secret).slice(1, -1).replaceAll("/", "\\/"),
     ])
     .reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);

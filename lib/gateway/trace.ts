@@ -5,6 +5,7 @@ import type { Usage } from "../canonical/usage.ts";
 import type { Candidate } from "../routing/catalog.ts";
 
 const MAX_ADJUSTED_LENGTH = 1000;
+const MAX_TROUBLES = 20;
 
 export interface AttemptRecord {
   readonly provider: string;
@@ -53,7 +54,7 @@ export class Trace {
   }
 
   trouble(name: string, error: unknown): void {
-    this.#troubles.push(`${name}: ${describe(error)}`);
+    if (this.#troubles.length < MAX_TROUBLES) this.#troubles.push(`${name}: ${describe(error)}`);
   }
 
   /** Lambda freezes whatever is not awaited. Work may add more work while this waits. */
@@ -63,7 +64,7 @@ export class Trace {
 
   headers(): Record<string, string> {
     const { requestedModel, candidate } = this;
-    const fields = [...new Set(this.adjustments?.list().map(({ field }) => headerText(field.slice(0, 100))))];
+    const fields = [...new Set(this.adjustments?.list().map(({ field }) => headerText(field)))];
     return {
       "x-dragoman-request-id": this.id,
       ...(requestedModel !== undefined && { "x-dragoman-requested-model": headerText(requestedModel) }),

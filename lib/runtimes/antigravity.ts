@@ -1,6 +1,6 @@
 import { hash, randomUUID } from "node:crypto";
 import type { Adjustments } from "../canonical/adjustments.ts";
-import { asArray, asObject, isObject, type JsonObject } from "../canonical/json.ts";
+import { asArray, asObject, asString, isObject, type JsonObject } from "../canonical/json.ts";
 import { field, keyOf, listOf, withFields } from "../protocols/gemini/proto-json.ts";
 import type { Edits } from "../protocols/passthrough.ts";
 import { SchemaNarrower } from "./narrow-schema.ts";
@@ -46,7 +46,8 @@ function toolEdits(body: JsonObject, isClaude: boolean, adjustments: Adjustments
   });
   const config = field(body, "toolConfig");
   const calling = field(config, "functionCallingConfig");
-  if (!isClaude || !/^(AUTO|MODE_UNSPECIFIED)$/i.test(String(field(calling, "mode") ?? "AUTO"))) return { tools };
+  if (!isClaude || !/^(AUTO|MODE_UNSPECIFIED)$/i.test(asString(field(calling, "mode") ?? "AUTO") ?? ""))
+    return { tools };
   const functionCallingConfig = withFields(calling, { mode: "VALIDATED" });
   return { tools, [keyOf(body, "toolConfig")]: withFields(config, { functionCallingConfig }) };
 }

@@ -1,6 +1,6 @@
 import type { Adjustments } from "../canonical/adjustments.ts";
 import { unsupported } from "../canonical/errors.ts";
-import { asArray, asObject, isObject, type JsonObject } from "../canonical/json.ts";
+import { asArray, asObject, asString, isObject, type JsonObject } from "../canonical/json.ts";
 import { LIMITS } from "../canonical/limits.ts";
 
 /** Keywords that `narrow` carries over in some form. */
@@ -34,7 +34,9 @@ export class SchemaNarrower {
     if (Array.isArray(items)) this.#lost("tuples");
 
     const named = Object.entries(asObject(properties)).map(([name, child]) => [name, inner(child)]);
-    const required = asArray(schema.required).filter((name) => Object.hasOwn(asObject(properties), String(name)));
+    const required = asArray(schema.required).filter(
+      (name) => typeof name === "string" && Object.hasOwn(asObject(properties), name),
+    );
     const branches = asArray(schema.anyOf ?? schema.oneOf).map(inner);
     const narrowed = {
       title,
@@ -60,14 +62,15 @@ export class SchemaNarrower {
       ...(types.length > 1 ? { anyOf: types.map((type) => ({ type })) } : { type: types[0] }),
       nullable: types.length < all.length || schema.nullable,
       enum: allStrings ? values : undefined,
-      ...(inWords && { description: `${schema.description ?? ""} One of ${JSON.stringify(values)}.`.trim() }),
+      ...(inWords && { description: `${asString(schema.description) ?? ""} One of ${JSON.stringify(values)}.`.trim() }),
     };
   }
 
   /** Folds `$ref` and `allOf` into the schema that holds them. */
   #flatten({ $ref, allOf, ...own }: JsonObject, outer: Place): { schema: JsonObject; place: Place } {
-    if (outer.depth > LIMITS.jsonDepth) throw unsupported("A tool's schema is nested too deeply for this provider.");
-    const target = $ref === undefined ? undefined : this.#resolve(String($ref), outer);
+    if (Math.max(outer.depth, outer.open.length) > LIMITS.jsonDepth)
+      throw unsupported("A tool's schema is nested too deeply for this provider.");
+    const target = $ref === undefined ? undefined : this.#resolve(asString($ref) ?? "", outer);
     const place = { ...outer, open: target ? [...outer.open, target] : outer.open, depth: outer.depth + 1 };
     const parts = [...(target ? [target] : []), ...asArray(allOf)].map((part) => this.#flatten(asObject(part), place));
     if (parts.length === 0) return { schema: own, place };
@@ -86,12 +89,11 @@ export class SchemaNarrower {
     const [start, ...steps] = reference.split("/").map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
     const member = (holder: unknown, step: string) => Object.getOwnPropertyDescriptor(holder ?? {}, step)?.value;
     const target = start === "#" ? steps.reduce<unknown>(member, root) : undefined;
-    if (!isObject(target) || open.includes(target)) {
-      this.#lost("references that are circular or lead outside");
-      return { type: asObject(target).type ?? "object" };
-    }
-    this.#inlined += JSON.stringify(target).length;
-    if (this.#inlined <= MAX_INLINED_LENGTH) return target;
+    const usable = isObject(target) && !open.includes(target);
+    if (!usable) this.#lost("references that are circular or lead outside");
+    const inlined = usable ? target : { type: asObject(target).type ?? "object" };
+    this.#inlined += JSON.stringify(inlined).length;
+    if (this.#inlined <= MAX_INLINED_LENGTH) return inlined;
     throw unsupported("The tools' schemas are too large for this provider once their references are written out.");
   }
 

@@ -68,7 +68,7 @@ describe("calls and results", () => {
 
   test("arguments that are nested past all reason are the caller's fault", () => {
     const deep = `{"a":${"[".repeat(50_000)}${"]".repeat(50_000)}}`;
-    expect(() => withArguments("anthropic", deep)).toThrow("nested too deeply");
+    expect(() => withArguments("anthropic", deep)).toThrow("nested more than 1000 levels");
   });
 });
 

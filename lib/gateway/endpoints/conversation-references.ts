@@ -90,8 +90,8 @@ async function firstAble(inbound: Inbound, targets: readonly Target[], native: R
 }
 
 /** The provider gets this name as it is, so the key must allow it as the provider would read it. */
-function checkSecondModel({ key }: Call, targets: readonly Target[], { field, value }: Reference): void {
-  const model = String(value);
+function checkSecondModel({ key }: Call, targets: readonly Target[], { field, value: model }: Reference): void {
+  if (typeof model !== "string") throw invalid(field, "must be a string");
   if (allows(key, model) || targets.every(({ provider }) => allows(key, `${provider.name}/${model}`))) return;
   throw new GatewayError("forbidden", `This key may not use the model that ${field} names.`, { param: field });
 }

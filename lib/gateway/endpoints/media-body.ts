@@ -1,5 +1,6 @@
 import { invalid } from "../../canonical/errors.ts";
 import type { JsonObject } from "../../canonical/json.ts";
+import { LIMITS } from "../../canonical/limits.ts";
 import { JsonDocument } from "../../conversion/json-document.ts";
 import { Upload } from "../../protocols/media/fields.ts";
 import type { UpstreamCall } from "../../runtimes/runtime.ts";
@@ -22,6 +23,7 @@ export async function readMediaBody(request: HttpRequest): Promise<MediaBody> {
 }
 
 async function readForm(body: string | Buffer, contentType: string): Promise<MediaBody> {
+  refuseManyParts(body);
   const form = await new Response(body, { headers: { "content-type": contentType } }).formData().catch(() => {
     throw invalid("body", "is not valid multipart/form-data");
   });
@@ -39,6 +41,14 @@ async function readForm(body: string | Buffer, contentType: string): Promise<Med
       return { headers: Object.fromEntries(encoded.headers), body: await encoded.bytes() };
     },
   };
+}
+
+/** Counted before the parser has made an object of each. Every part ends in a line that opens with two dashes. */
+function refuseManyParts(body: string | Buffer): void {
+  let parts = 0;
+  for (let at = body.indexOf("\r\n--"); at >= 0; at = body.indexOf("\r\n--", at + 1)) {
+    if (++parts > LIMITS.formParts) throw invalid("body", `has more than ${LIMITS.formParts} parts`);
+  }
 }
 
 const fieldOf = (partName: string) => partName.split("[", 1)[0] ?? "";

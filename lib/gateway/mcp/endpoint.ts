@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { GatewayError } from "../../canonical/errors.ts";
 import { asObject } from "../../canonical/json.ts";
+import { checkSize, sizeOf } from "../../canonical/json-size.ts";
 import { LIMITS } from "../../canonical/limits.ts";
 import type { HttpReply } from "../http.ts";
 import { bodyText } from "../request-body.ts";
@@ -39,8 +40,10 @@ export async function serveMcp(call: Call): Promise<HttpReply> {
 
 /** Text that is not JSON is left for the SDK to refuse. */
 function parse(body: string | undefined): unknown {
+  if (body === undefined) return undefined;
+  checkSize(sizeOf(body), "body", LIMITS.jsonDepth);
   try {
-    return body === undefined ? undefined : JSON.parse(body);
+    return JSON.parse(body);
   } catch {
     return undefined;
   }

@@ -7,7 +7,7 @@ import {
   type ToolAnnotations,
 } from "@modelcontextprotocol/server";
 import { GatewayError } from "../../canonical/errors.ts";
-import { asArray, asObject, asString, type JsonObject } from "../../canonical/json.ts";
+import { asArray, asNumber, asObject, asString, type JsonObject } from "../../canonical/json.ts";
 import { traitsOf } from "../../conversion/model-families.ts";
 import type { OpenaiApi } from "./openai-api.ts";
 
@@ -119,7 +119,7 @@ const embed: Tool = {
   ),
   async run(input, api) {
     const rows = asArray((await api("embeddings", input)).data).map(asObject);
-    const ordered = rows.toSorted((a, b) => Number(a.index) - Number(b.index));
+    const ordered = rows.toSorted((a, b) => (asNumber(a.index) ?? 0) - (asNumber(b.index) ?? 0));
     return structured({ embeddings: ordered.map(({ embedding }) => embedding) });
   },
 };

@@ -32,7 +32,10 @@ export function readFailure({ status, headers, body }: FailedReply, now: number)
 /** Reads an error that arrived inside a 200. `sign` is its name, where the framing gives one. */
 export function embeddedFailure(payload: JsonObject, sign?: string): GatewayError {
   const { status_code, code, status } = errorOf(payload);
-  const claimed = [status_code, code, status].map(Number).find((number) => number >= 400 && number < 600);
+  const claimed = [status_code, code, status]
+    .filter(isName)
+    .map(Number)
+    .find((number) => number >= 400 && number < 600);
   return failure(payload, { status: claimed ?? 200, headers: {}, sign, now: Date.now() });
 }
 

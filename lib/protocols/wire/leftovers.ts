@@ -6,17 +6,16 @@ import { asObject, type JsonObject } from "../../canonical/json.ts";
  * object, and `nested` the same for objects inside it, by dotted path. A null says nothing and is skipped.
  */
 export function leftovers(protocol: string, rest: object, nested?: Record<string, object>): Extensions | undefined {
-  const fields = fieldsOf(rest, []);
-  if (nested) for (const [path, inner] of Object.entries(nested)) fields.push(...fieldsOf(inner, path.split(".")));
+  const fields: Extension[] = [];
+  addFields(rest, [], fields);
+  if (nested) for (const [path, inner] of Object.entries(nested)) addFields(inner, path.split("."), fields);
   return fields.length > 0 ? { [protocol]: fields } : undefined;
 }
 
-function fieldsOf(rest: object, above: readonly string[]): Extension[] {
-  const fields: Extension[] = [];
+function addFields(rest: object, above: readonly string[], fields: Extension[]): void {
   for (const [key, value] of Object.entries(rest)) {
     if (value !== null && value !== undefined) fields.push({ path: [...above, key], value });
   }
-  return fields;
 }
 
 /** Puts a protocol's own extensions back into the wire object that they came from. */

@@ -2,6 +2,7 @@ import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { GatewayError } from "../../canonical/errors.ts";
 import { type JsonObject, parseObject } from "../../canonical/json.ts";
+import { excessOf } from "../../canonical/json-size.ts";
 import { LIMITS } from "../../canonical/limits.ts";
 import type { StreamDecoder } from "../protocol.ts";
 
@@ -46,6 +47,16 @@ export const isComplete = (data: string) => data === "[DONE]" || parseObject(dat
 /** The object in an event or a reply. Pass `parseExact` where it can hold a tool's arguments as an object. */
 export function providerObject(data: string, parse: (text: string) => unknown = JSON.parse): JsonObject {
   const value = parseObject(data, parse);
-  if (!value) throw new GatewayError("upstream_failed", "The provider sent something other than a JSON object.");
+  if (!value)
+    throw (
+      oversizedJson(data) ??
+      new GatewayError("upstream_failed", "The provider sent something other than a JSON object.")
+    );
   return value;
+}
+
+/** The error for a provider's text that was not parsed because it is past a limit. */
+export function oversizedJson(text: string): GatewayError | undefined {
+  const excess = excessOf(text);
+  return excess ? new GatewayError("upstream_failed", `The provider sent JSON that ${excess}.`) : undefined;
 }

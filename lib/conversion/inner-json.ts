@@ -1,0 +1,24 @@
+import { checkSize, sizeOf } from "../canonical/json-size.ts";
+import { LIMITS } from "../canonical/limits.ts";
+import type { Prompt } from "../canonical/request.ts";
+import { capsuleText, isWrapper } from "./capsule.ts";
+
+/** The limits on a body cannot see the JSON inside its strings, all of which conversion may hold parsed at once. */
+export function checkInnerJson({ messages }: Prompt, bodyLength: number): void {
+  const tooShort = bodyLength <= LIMITS.requestValues ? 2 * LIMITS.innerJsonDepth : 0;
+  let total = 0;
+  function add(text: string): void {
+    const { depth, values } = sizeOf(text);
+    total += values;
+    checkSize({ depth, values: total }, "JSON in tool arguments and reasoning state", LIMITS.innerJsonDepth);
+  }
+
+  for (const { content } of messages) {
+    for (const block of content) {
+      if (block.type !== "tool_call" && block.type !== "reasoning") continue;
+      const token = block.state?.token ?? "";
+      if (token.length > tooShort && isWrapper(token)) add(capsuleText(token));
+      if (block.type === "tool_call" && !block.freeform && block.arguments.length > tooShort) add(block.arguments);
+    }
+  }
+}
