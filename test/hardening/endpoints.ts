@@ -1,0 +1,45 @@
+import { KEY, providerConfig } from "../support/gateway.ts";
+
+/** A model of each kind of provider. Between them they serve every endpoint. */
+export const MODELS = [
+  "chat/gpt-5",
+  "responses/gpt-5",
+  "claude/claude-sonnet-4-5",
+  "google/gemini-3-pro-preview",
+  "google/media",
+  "aws/amazon.titan-embed-text-v2",
+];
+
+export const providersAt = (url, settings = {}) =>
+  Object.fromEntries(
+    Object.entries({
+      chat: "openai-chat",
+      responses: "openai-responses",
+      claude: "anthropic",
+      google: "gemini",
+      aws: "bedrock",
+    }).map(([name, dialect]) => [name, providerConfig(url, dialect, ["main"], settings)]),
+  );
+
+function formOf(fields, { field, name }) {
+  const form = new FormData();
+  for (const [key, value] of Object.entries(fields))
+    form.append(key, typeof value === "string" ? value : JSON.stringify(value));
+  form.append(field, new Blob(["some bytes"]), name);
+  return form;
+}
+
+/** Sends a request of the corpus, and reads the whole reply. `bytes` goes in place of its body. */
+export async function exchange({ url }, { path, body, form, bytes, method = "POST", key = KEY, headers }) {
+  const response = await fetch(`${url}/${path}`, {
+    method,
+    headers: {
+      authorization: `Bearer ${key}`,
+      accept: "application/json, text/event-stream",
+      ...(!form && { "content-type": "application/json" }),
+      ...headers,
+    },
+    body: bytes ?? (form ? formOf(body, form) : JSON.stringify(body)),
+  });
+  return { status: response.status, headers: response.headers, text: await response.text() };
+}

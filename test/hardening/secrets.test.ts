@@ -1,0 +1,165 @@
+// Markers go in as every kind of credential and as the prompt, and must not come out anywhere that is kept or shown.
+import { DynamoDBClient, paginateScan } from "@aws-sdk/client-dynamodb";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { setUp, VENDORS } from "../runtimes/vendors.ts";
+import { exceptionFrame } from "../support/event-stream.ts";
+import { ADMIN_TOKEN, DATA_KEY, KEY, secretOf, startGateway } from "../support/gateway.ts";
+import { startProvider } from "../support/provider.ts";
+import { errorBody, errorEvent } from "../support/wire.ts";
+import { endpointRequests } from "./corpus.ts";
+import { exchange, MODELS, providersAt } from "./endpoints.ts";
+import { framed, isAws, replyTo, sendReply } from "./replies.ts";
+
+const PROMPT = "marker-prompt";
+const SETTINGS = { headers: { "x-tenant": "Token marker-header/+value" }, query: { sig: "marker-query/+ ~value" } };
+const CREDENTIALS = ["marker-header", "marker-query", secretOf("main"), KEY, ADMIN_TOKEN, DATA_KEY];
+
+/** All that a call held but its prompt, as a careless provider would quote it. */
+const echo = ({ headers, query }) => `Refused ?${query} with ${JSON.stringify(headers)}`;
+
+function failInside(call, opening) {
+  const { protocol, events } = replyTo(call);
+  if (!events) return call.json(errorBody(call.dialect, 500, echo(call)));
+  const error = isAws(protocol)
+    ? exceptionFrame("internalServerException", { message: echo(call) })
+    : errorEvent(protocol, echo(call));
+  return call.open().end(Buffer.concat([framed(protocol, events.slice(0, opening)), Buffer.from(error)]));
+}
+
+/** A provider's own words go to the client that wrote the prompt, so only the first of these may show it to the client. */
+const ANSWERS = {
+  "quotes the prompt": (call) =>
+    call.fail(400, `${echo(call)} ${call.text}`, { "x-request-id": call.secret }, call.secret),
+  answers: sendReply,
+  "refuses the credential": (call) => call.fail(401, echo(call), { "www-authenticate": echo(call) }),
+  "limits the rate": (call) => call.fail(429, echo(call), { "retry-after": "0.001" }, call.secret),
+  "fails in plain text": (call) => call.response.writeHead(500).end(echo(call)),
+  redirects: (call) => call.response.writeHead(307, { location: `/elsewhere?${call.query}` }).end(echo(call)),
+  "fails inside a 200": (call) => failInside(call, 0),
+  "fails after output": (call) => failInside(call, 4),
+};
+
+/** Binary attributes are read as text too, so that one which was not sealed would show. */
+async function tableText({ database }) {
+  const credentials = { accessKeyId: "local", secretAccessKey: "local" };
+  const client = new DynamoDBClient({ endpoint: database.url, region: "local", credentials });
+  const pages = await Array.fromAsync(paginateScan({ client }, { TableName: "dragoman" }));
+  client.destroy();
+  const readable = (_key, value) => (value instanceof Uint8Array ? Buffer.from(value).toString("latin1") : value);
+  return JSON.stringify(
+    pages.flatMap(({ Items }) => Items),
+    readable,
+  );
+}
+
+const admin = (gateway, method, path, body = undefined) =>
+  exchange(gateway, { path: `internal/v1/${path}`, method, body, key: ADMIN_TOKEN });
+
+const leaks = (text, markers) =>
+  markers.flatMap((marker) => {
+    const at = text.indexOf(marker);
+    return at < 0 ? [] : text.slice(Math.max(0, at - 200), at + 50);
+  });
+
+/** `replies` are all that the gateway has sent so far. */
+async function expectNoLeaks(gateway, replies, credentials, quotesPrompt = false) {
+  await vi.waitFor(() => expect(gateway.logs.length).toBeGreaterThanOrEqual(replies.length), 20_000);
+  const reports = await Promise.all(["config", "status", "keys", "usage"].map((path) => admin(gateway, "GET", path)));
+  expect(reports.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
+  const kept = [
+    JSON.stringify([gateway.logs, reports, replies.map(({ headers }) => [...headers])]),
+    await tableText(gateway),
+  ];
+  expect(kept.flatMap((text) => leaks(text, [...credentials, PROMPT]))).toEqual([]);
+  const hidden = ({ status }) => (status < 300 || quotesPrompt ? credentials : [...credentials, PROMPT]);
+  expect(replies.flatMap((reply) => leaks(reply.text, hidden(reply)).map((leak) => `${reply.path}: ${leak}`))).toEqual(
+    [],
+  );
+}
+
+async function start(answer) {
+  const provider = await startProvider(answer);
+  const config = {
+    providers: providersAt(provider.url, SETTINGS),
+    keys: { tester: { secret: KEY, passthrough: true } },
+    routing: { maxCooldown: 0.001 },
+  };
+  const gateway = await startGateway(config);
+  onTestFinished(() => Promise.all([gateway.close(), provider.close()]));
+  return { provider, gateway, config };
+}
+
+async function sendAll(gateway, requests) {
+  const replies = [];
+  for (const request of requests) replies.push({ path: request.path, ...(await exchange(gateway, request)) });
+  return replies;
+}
+
+it.each(Object.keys(ANSWERS))("no endpoint leaks when its provider %s", async (how) => {
+  const { provider, gateway } = await start(ANSWERS[how]);
+  const listings = ["openai/v1/models", "anthropic/v1/models", `gemini/v1beta/models?key=${KEY}`, "openai/v1/files"];
+  const replies = await sendAll(gateway, [
+    ...MODELS.flatMap((model) => endpointRequests(model, PROMPT)),
+    ...listings.map((path) => ({ path, method: "GET", headers: { "x-dragoman-provider": "responses" } })),
+    { path: "openai/v1/threads/runs", body: { model: "responses/gpt-5", stream: true } },
+  ]);
+  const sent = provider.calls.map((call) => echo(call) + call.text).join();
+  // The provider gets its own markers and the prompt, and nothing of the gateway's.
+  expect([...CREDENTIALS, PROMPT].filter((marker) => sent.includes(marker))).toEqual([
+    ...CREDENTIALS.slice(0, 3),
+    PROMPT,
+  ]);
+  await expectNoLeaks(gateway, replies, CREDENTIALS, how === "quotes the prompt");
+});
+
+it("a refusal quotes neither the body nor the key", async () => {
+  const { gateway } = await start(sendReply);
+  const misplaced = (body) =>
+    Object.keys(body)
+      .filter((name) => name !== "model")
+      .slice(0, 4)
+      .map((name) => ({ ...body, [name]: [{ type: [PROMPT] }, PROMPT] }));
+  const requests = endpointRequests("claude/claude-sonnet-4-5", PROMPT).flatMap((request) => [
+    { ...request, key: `${KEY}-mistyped` },
+    { ...request, bytes: `{"prompt":${PROMPT}}` },
+    { ...request, headers: { "x-dragoman-strict": "true" } },
+    ...misplaced(request.body).map((body) => ({ ...request, body })),
+  ]);
+  await expectNoLeaks(gateway, await sendAll(gateway, requests), CREDENTIALS);
+});
+
+it("the admin API gives back nothing secret that it was given", async () => {
+  const { gateway, config } = await start(ANSWERS["refuses the credential"]);
+  const { chat } = config.providers;
+  const { path, body } = endpointRequests("claude/claude-sonnet-4-5")[0];
+  const replies = await Promise.all([
+    admin(gateway, "POST", "config/plan", { ...config, providers: { other: chat } }),
+    admin(gateway, "PUT", "config", {
+      providers: { chat: { ...chat, headers: [KEY], baseUrl: `x${KEY}`, runtime: KEY } },
+    }),
+    admin(gateway, "PUT", "accounts/chat/added", { apiKey: "marker-added-key" }),
+    admin(gateway, "PUT", "accounts/chat/wrong", { apiKey: ["marker-added-key"], priority: "marker-added-key" }),
+    admin(gateway, "PUT", "keys/added", { secret: "marker-added-key-0123456789abcdef" }),
+    admin(gateway, "POST", "accounts/chat/main/check?model=gpt-5"),
+    admin(gateway, "POST", "accounts/google/main/check"),
+    admin(gateway, "POST", "explain", { path: `/${path}`, body: JSON.stringify(body) }),
+    admin(gateway, "GET", ADMIN_TOKEN),
+    exchange(gateway, { path: "internal/v1/keys", method: "GET", key: `${ADMIN_TOKEN}-mistyped` }),
+  ]);
+  expect(replies.map(({ status }) => status)).toEqual([200, 400, 200, 400, 200, 200, 200, 200, 404, 401]);
+  await expectNoLeaks(gateway, replies, [...CREDENTIALS, "marker-added-key"]);
+});
+
+describe.each(Object.keys(VENDORS).filter((runtime) => VENDORS[runtime].grant))("%s's tokens", (runtime) => {
+  it.each(["/token", "any other path"])("do not leak when %s quotes them", async (where) => {
+    const { vendor, gateway, model } = await setUp(runtime, SETTINGS);
+    vendor.intercept = (call) => {
+      if ((call.path === "/token") !== (where === "/token")) return false;
+      return call.json({ error: "invalid_grant", message: echo(call) + (where === "/token" ? call.text : "") }, 401);
+    };
+    const replies = await sendAll(gateway, endpointRequests(model, PROMPT).slice(0, 2));
+    expect(replies[0].text).toContain("[redacted]");
+    const tokens = ["first-refresh-token", "rotated-refresh-token", "client-secret", ...vendor.accessTokens];
+    await expectNoLeaks(gateway, replies, [...CREDENTIALS, ...tokens]);
+  });
+});
