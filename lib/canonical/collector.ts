@@ -9,10 +9,11 @@ type Draft<Block> = { -readonly [Key in keyof Block]: Block[Key] };
 /** Folds events into a response. Whole replies and streams both become responses this way. */
 export class Collector {
   readonly #blocks = new Map<number, Draft<ResponseBlock>>();
+  /** By block, or under `undefined` for the reply as a whole. */
+  readonly #extensions = new Map<ResponseBlock | undefined, Extensions[]>();
   #id = "";
   #finish: Finish | undefined;
   #usage: Usage | undefined;
-  #extensions: Extensions | undefined;
   #error: GatewayError | undefined;
 
   add(event: StreamEvent): void {
@@ -61,12 +62,15 @@ export class Collector {
   }
 
   response(): CanonicalResponse {
+    for (const block of this.#blocks.values()) {
+      if (this.#extensions.has(block)) block.extensions = merged(this.#extensions.get(block));
+    }
     return {
       id: this.#id,
       content: [...this.#blocks.values()],
       finish: this.#finish ?? { reason: "other" },
       usage: this.#usage,
-      extensions: this.#extensions,
+      extensions: merged(this.#extensions.get(undefined)),
       error: this.#error ?? (this.#finish ? undefined : cutShort()),
     };
   }
@@ -75,8 +79,9 @@ export class Collector {
     const block = index === undefined ? undefined : this.#blocks.get(index);
     if (state && (block?.type === "reasoning" || block?.type === "tool_call")) block.state = state;
     if (!extensions) return;
-    if (block) block.extensions = merged(block.extensions, extensions);
-    else this.#extensions = merged(this.#extensions, extensions);
+    const earlier = this.#extensions.get(block);
+    if (earlier) earlier.push(extensions);
+    else this.#extensions.set(block, [extensions]);
   }
 }
 
@@ -93,11 +98,16 @@ function emptyBlock(kind: BlockKind): Draft<ResponseBlock> {
 }
 
 /** A later value at the same path replaces the earlier one. */
-function merged(earlier: Extensions = {}, later: Extensions): Extensions {
-  const result = { ...earlier };
-  for (const [protocol, fields] of Object.entries(later)) {
-    const byPath = new Map([...(earlier[protocol] ?? []), ...fields].map((field) => [field.path.join("\0"), field]));
-    result[protocol] = [...byPath.values()];
-  }
-  return result;
+function merged(all: readonly Extensions[] | undefined): Extensions | undefined {
+  if (!all) return undefined;
+  const byProtocol = Map.groupBy(
+    all.flatMap((extensions) => Object.entries(extensions)),
+    ([protocol]) => protocol,
+  );
+  return Object.fromEntries(
+    byProtocol.entries().map(([protocol, groups]) => {
+      const byPath = new Map(groups.flatMap(([, fields]) => fields).map((field) => [field.path.join("\0"), field]));
+      return [protocol, [...byPath.values()]];
+    }),
+  );
 }

@@ -97,7 +97,7 @@ export class ConvertingRelay implements Relay {
       case "TextDelta":
       case "ReasoningDelta":
       case "ToolCallArgumentsDelta":
-        if (++this.#events > LIMITS.replyEvents) throw oversizedReply(`${LIMITS.replyEvents} events`);
+        this.#countEvent();
         this.#characters += event.text.length;
         progress.output = clientStreams;
         return;
@@ -105,6 +105,7 @@ export class ConvertingRelay implements Relay {
         progress.output = clientStreams;
         return;
       case "Metadata":
+        this.#countEvent();
         for (const { path } of Object.values(event.extensions ?? {}).flat()) {
           adjustments.dropped(`reply.${path.join(".")}`, "conversion has no place for it");
         }
@@ -133,6 +134,10 @@ export class ConvertingRelay implements Relay {
       default:
         event satisfies never;
     }
+  }
+
+  #countEvent(): void {
+    if (++this.#events > LIMITS.replyEvents) throw oversizedReply(`${LIMITS.replyEvents} events`);
   }
 
   /** Agents decide by reported usage when to compact, so a guess serves them better than a zero. */

@@ -195,6 +195,11 @@ describe("what is just within the limits is served", () => {
     ["unknown fields", () => `${hello},${fields(LIMITS.objectKeys - 10)}`],
     ["unknown fields, passed through", () => `${hello},${fields(LIMITS.objectKeys - 10)}`, { model: "chat/gpt-5" }],
     ["unknown fields of a setting", () => `${hello},"stream_options":{${fields(LIMITS.objectKeys - 10)}}`],
+    [
+      "pieces of reasoning, each with a field of its own",
+      () =>
+        `"messages":[{"role":"assistant","content":"a","reasoning_details":[${numbered(most(3), (n) => `{"field${n}":0}`)}]}]`,
+    ],
     ["an unknown field's long name", () => `${hello},"${"a".repeat(20 * MB)}":0`],
     ["a long integer among many values", () => `${hello},"seed":12345678901234567890,"x":${list("{}", most(2))}`],
     [
@@ -218,6 +223,7 @@ describe("what is just within the limits is served", () => {
       "values beside a long integer",
       () => `"ok","id":12345678901234567890,"x":${list("{}", LIMITS.replyValues / 2 - 100)}`,
     ],
+    ["blocks of unknown types", () => `"ok"},${numbered(1e5, (n) => `{"type":"type${n}"}`).slice(0, -1)}`],
   ])("a reply of %s", async (_name, text) => {
     const answer = (call) => call.open().end(`{"stop_reason":"end_turn","content":[{"type":"text","text":${text()}}]}`);
     expect((await send(hello, { answer })).status).toBe(200);

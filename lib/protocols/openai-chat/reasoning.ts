@@ -87,14 +87,14 @@ function addDetail(details: Record<string, unknown>[], piece: JsonObject): void 
   const last = details.at(-1);
   const sameEntry = last && last.type === piece.type && last.index === piece.index && (piece.id ?? last.id) === last.id;
   if (!sameEntry || detailSignature(last)) {
-    details.push({ ...piece });
+    // Without a prototype, so that assigning to it takes `__proto__` as a key.
+    details.push({ __proto__: null, ...piece });
     return;
   }
-  const joined = { ...last, ...piece };
-  for (const key of ["text", "summary"]) {
-    if (last[key]) joined[key] = `${asString(last[key]) ?? ""}${asString(piece[key]) ?? ""}`;
-  }
-  details[details.length - 1] = joined;
+  const { text, summary } = last;
+  Object.assign(last, piece);
+  if (text) last.text = `${asString(text) ?? ""}${asString(piece.text) ?? ""}`;
+  if (summary) last.summary = `${asString(summary) ?? ""}${asString(piece.summary) ?? ""}`;
 }
 
 export interface Replay {
