@@ -1,6 +1,9 @@
-import http, { type ClientRequest, type IncomingMessage } from "node:http";
+import type { ClientRequest, IncomingMessage } from "node:http";
 import https from "node:https";
 import { GatewayError } from "../canonical/errors.ts";
+
+// An import would read every export, and the one for WebSocket loads all of fetch into the cold start.
+const http = process.getBuiltinModule("node:http");
 
 export interface HttpSpec {
   readonly method: string;
@@ -65,7 +68,8 @@ function open(spec: HttpSpec, options: SendOptions, mayRetry: boolean): Promise<
       resolve(open(spec, options, false));
     });
     limitConnect(request, url, options.connectMs);
-    request.end(body);
+    // Given text, Node would go over it three times: to count its bytes, to find room for them, and to encode it.
+    request.end(typeof body === "string" ? Buffer.from(body) : body);
   });
 }
 
