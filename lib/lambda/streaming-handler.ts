@@ -26,7 +26,12 @@ export function streamingHandler(service: Service): StreamingHandler {
     // The gateway keeps its own deadline: middy's does not cover a stream that has begun.
     timeoutEarlyInMillis: 0,
     // The one hook that runs after the last byte and is still awaited.
-    requestEnd: async ({ event }) => replies.get(event as UrlEvent)?.afterwards?.(),
+    async requestEnd({ event }) {
+      const reply = replies.get(event as UrlEvent);
+      // Only a full collection clears a weak entry, and until then it would keep the whole request.
+      replies.delete(event as UrlEvent);
+      await reply?.afterwards?.();
+    },
   }).handler(async (event: UrlEvent, context: InvocationContext) => {
     const reply = await service(requestOf(event, context));
     replies.set(event, reply);
