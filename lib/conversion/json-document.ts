@@ -24,6 +24,7 @@ interface Span {
 
 interface Outline {
   readonly members: readonly Span[];
+  readonly keyCount: number;
   readonly hasLongInteger: boolean;
 }
 
@@ -31,12 +32,15 @@ interface Outline {
 export class JsonDocument {
   readonly text: string;
   readonly value: JsonObject;
+  /** In the text, at every depth. A key that is repeated counts each time. */
+  readonly keyCount: number;
   readonly #members: readonly (Span & { readonly key: string })[];
 
   constructor(text: string) {
     // The outline comes first: it refuses what is past the limits before the parser has spent memory on it.
-    const { members, hasLongInteger } = outline(text);
+    const { members, keyCount, hasLongInteger } = outline(text);
     this.text = text;
+    this.keyCount = keyCount;
     this.value = parseBody(text, hasLongInteger ? parseExact : JSON.parse);
     this.#members = members.map((span) => ({ ...span, key: String(JSON.parse(text.slice(span.start, span.colon))) }));
   }
@@ -94,7 +98,7 @@ function outline(text: string): Outline {
   const members: Span[] = [];
   const keysByDepth: number[] = [];
   let hasLongInteger = false;
-  let [depth, values, digits, start, colon] = [0, 0, 0, 0, 0];
+  let [depth, values, keyCount, digits, start, colon] = [0, 0, 0, 0, 0, 0];
   for (let at = 0; at < text.length && depth <= LIMITS.jsonDepth && values <= LIMITS.requestValues; at++) {
     const char = text.charCodeAt(at);
     if (isDigit(char)) {
@@ -103,6 +107,7 @@ function outline(text: string): Outline {
     }
     if (digits > SAFE_DIGITS) hasLongInteger ||= !Number.isSafeInteger(Number(text.slice(at - digits, at)));
     digits = 0;
+    if (char === COLON) keyCount++;
     if (char === COLON || char === COMMA) values++;
     if (char === COLON) countKey(keysByDepth, depth);
     if (char === QUOTE) at = closingQuote(text, at);
@@ -119,5 +124,5 @@ function outline(text: string): Outline {
     }
   }
   checkSize({ depth, values }, "body", LIMITS.jsonDepth);
-  return { members, hasLongInteger };
+  return { members, keyCount, hasLongInteger };
 }

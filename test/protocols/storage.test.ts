@@ -1,12 +1,13 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { JsonDocument } from "../../lib/conversion/json-document.ts";
 import { protocols } from "../../lib/protocols/registry.ts";
 import { storageOf } from "../../lib/protocols/storage.ts";
 import { withRepeats } from "../../lib/protocols/wire/repeated-keys.ts";
 
 const found = (dialect, text) =>
   storageOf(protocols[dialect])
-    .references(withRepeats({ text, value: JSON.parse(text) }))
+    .references(withRepeats(new JsonDocument(text)))
     .map(({ kind, field }) => `${kind} ${field}`);
 
 const message = (part) => ({ messages: [{ role: "user", content: [part] }] });
@@ -118,5 +119,7 @@ test.each([
 
 test("text that looks like a key is no repeat", () => {
   const value = { a: [{ b: QUOTED, "c d": ': "e":' }] };
-  expect(withRepeats({ text: JSON.stringify(value, null, 1), value })).toBe(value);
+  const document = new JsonDocument(JSON.stringify(value, null, 1));
+  expect(document.keyCount).toBe(3);
+  expect(withRepeats(document)).toBe(document.value);
 });

@@ -27,13 +27,16 @@ export type ReplyStage = (next: EventSink) => EventSink;
 /** One repair. It never changes its input, and treats a longer history as the shorter one plus a suffix. */
 export type Middleware = (request: CanonicalRequest, context: Context) => CanonicalRequest;
 
-/** Rewrites each block of the history. Messages that are left empty go. */
+/** Rewrites each block of the history, or drops it by returning nothing. Messages that are left empty go. */
 export function mapBlocks(
   request: CanonicalRequest,
-  rewrite: (block: Block, message: Message) => Block | readonly Block[],
+  rewrite: (block: Block, message: Message) => Block | undefined,
 ): CanonicalRequest {
   const messages = request.messages
-    .map((message) => ({ ...message, content: message.content.flatMap((block) => rewrite(block, message)) }))
+    .map((message) => ({
+      ...message,
+      content: message.content.map((block) => rewrite(block, message)).filter((block) => block !== undefined),
+    }))
     .filter((message) => message.content.length > 0);
   return { ...request, messages };
 }

@@ -18,5 +18,5 @@ export const joinTurns: Middleware = (request, { adjustments }) => {
 export const dropBlankText: Middleware = (request) =>
   mapBlocks({ ...request, instructions: request.instructions.filter((block) => !isBlank(block)) }, (block) => {
     if (block.type === "tool_result") return { ...block, content: block.content.filter((part) => !isBlank(part)) };
-    return isBlank(block) ? [] : block;
+    return isBlank(block) ? undefined : block;
   });

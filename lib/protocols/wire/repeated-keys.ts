@@ -1,7 +1,11 @@
 import { asObject, isObject, type JsonObject } from "../../canonical/json.ts";
 
-/** The end of every key that does not end in a backslash, and the start of the odd text that opens with a colon. */
-const KEY_END = /"(?<!\\")\s*:/g;
+interface ParsedText {
+  readonly text: string;
+  readonly value: JsonObject;
+  /** As written in `text`. */
+  readonly keyCount: number;
+}
 
 /** Every key that could name a field of a protocol. JSON inside a text does not match, since its quotes are escaped. */
 const NAME = /"((?:[\w#\u0080-\uffff]|\\u[\da-fA-F]{4}){1,64})"\s*:/g;
@@ -10,11 +14,9 @@ const NAME = /"((?:[\w#\u0080-\uffff]|\\u[\da-fA-F]{4}){1,64})"\s*:/g;
  * Parsers disagree on which of two equal keys counts, so a check has to see both. In the result a
  * repeated key holds the list of its values. Without repeats, the result is `value` itself.
  */
-export function withRepeats({ text, value }: { readonly text: string; readonly value: JsonObject }): JsonObject {
-  let written = 0;
-  while (KEY_END.test(text)) written++;
+export function withRepeats({ text, value, keyCount }: ParsedText): JsonObject {
   const parsed = countKeys(value);
-  if (written === parsed) return value;
+  if (keyCount === parsed) return value;
   const distinct = JSON.parse(text.replace(NAME, (_match, name, offset) => `"${name}#${offset}":`));
   return countKeys(distinct) === parsed ? value : asObject(regrouped(distinct));
 }
@@ -22,7 +24,7 @@ export function withRepeats({ text, value }: { readonly text: string; readonly v
 function countKeys(value: unknown): number {
   let count = 0;
   if (Array.isArray(value)) for (const entry of value) count += countKeys(entry);
-  else if (isObject(value)) for (const key in value) count += Number(!key.endsWith("\\")) + countKeys(value[key]);
+  else if (isObject(value)) for (const key in value) count += 1 + countKeys(value[key]);
   return count;
 }
 
