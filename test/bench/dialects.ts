@@ -1,6 +1,8 @@
 const data = (value) => `data: ${JSON.stringify(value)}\n\n`;
 const named = (type, fields = {}) => `event: ${type}\n${data({ type, ...fields })}`;
 
+const plain = (content) => (Array.isArray(content) ? content.map(({ text }) => text).join("") : content);
+
 const CHUNK = { id: "chatcmpl-bench", object: "chat.completion.chunk", created: 1_760_000_000, model: "gpt-4.1" };
 const chunk = (delta, finish_reason = null) => data({ ...CHUNK, choices: [{ index: 0, delta, finish_reason }] });
 
@@ -23,6 +25,10 @@ const chat = {
         { role: "tool", tool_call_id: id, content: result },
       ]),
     ],
+  }),
+  substanceOf: ({ tools, messages }) => ({
+    tools: tools?.map((tool) => [tool.function?.name, tool.function?.parameters.properties]),
+    results: messages.filter(({ role }) => role === "tool").map((one) => [one.tool_call_id, plain(one.content)]),
   }),
   opening: [chunk({ role: "assistant", content: "" })],
   delta: (content) => chunk({ content }),
@@ -57,6 +63,13 @@ const messages = {
         { role: "user", content: [{ type: "tool_result", tool_use_id: id, content: result }] },
       ]),
     ],
+  }),
+  substanceOf: ({ tools, messages }) => ({
+    tools: tools?.map((tool) => [tool.name, tool.input_schema?.properties]),
+    results: messages
+      .flatMap(({ content }) => content)
+      .filter(({ type }) => type === "tool_result")
+      .map((one) => [one.tool_use_id, plain(one.content)]),
   }),
   opening: [
     named("message_start", { message: { ...message, usage: { input_tokens: 20, output_tokens: 1 } } }),

@@ -4,8 +4,8 @@ import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { startChild } from "./child.ts";
-import { coldStarts, scaling, slowReader, warmRuns } from "./measures.ts";
-import { afterTheReply, comparison, growth } from "./report.ts";
+import { coldStarts, memoryInLambda, scaling, slowReader, warmRuns } from "./measures.ts";
+import { afterTheReply, comparison, growth, memorySizes } from "./report.ts";
 import { configure, DATA_KEY, dragoman, floors, peers } from "./subjects.ts";
 
 const { values: options } = parseArgs({ options: { peers: { type: "string" } } });
@@ -34,3 +34,4 @@ console.log(afterTheReply(cold, warm));
 const [anthropic] = functions;
 const scaled = await scaling(anthropic, async (accounts) => (await deploy(accounts)).functions[0]);
 console.log(growth(scaled, [await slowReader(anthropic, 100_000), await slowReader(anthropic, 1_000_000)]));
+console.log(memorySizes([await memoryInLambda(anthropic, 256), await memoryInLambda(anthropic, 512)]));

@@ -45,13 +45,13 @@ export async function warmRuns(subjects, aws) {
       byName(instances, (instance) => instance.prepare(workload, options)),
       turns,
     );
-  const short = await run(SHORT, { rounds: 150, perTurn: 10 });
+  const short = await run(SHORT, { rounds: 90, perTurn: 10 });
   return {
     short,
-    converted: await run(burst(2000), { rounds: 30, perTurn: 3 }),
-    passedThrough: await run(burst(2000), { rounds: 30, perTurn: 3 }, { passthrough: true }),
+    converted: await run(burst(2000), { rounds: 24, perTurn: 3 }),
+    passedThrough: await run(burst(2000), { rounds: 24, perTurn: 3 }, { passthrough: true }),
     paced: await run(paced(200), { rounds: 9 }),
-    agent: await run(agent(100), { rounds: 45, perTurn: 5 }),
+    agent: await run(agent(100), { rounds: 36, perTurn: 5 }),
     peakRss: byName(instances, ({ peakRss }) => peakRss),
     awsCalls: await awsCalls(
       subjects.find(({ name }) => name === "anthropic"),
@@ -61,7 +61,7 @@ export async function warmRuns(subjects, aws) {
 }
 
 /** By operation: for an instance's first request, and on average for each that follows at once. */
-async function awsCalls(subject, aws, requests = 1000) {
+async function awsCalls(subject, aws, requests = 500) {
   await using instance = await startInstance(subject);
   const call = instance.prepare(SHORT);
   await aws.ask("calls");
@@ -84,7 +84,23 @@ export async function scaling(subject, withAccounts) {
     converted: await sizes(burst, 2000),
     passedThrough: await sizes(burst, 2000, { passthrough: true }),
     accounts: await compare(few.prepare(SHORT), many.prepare(SHORT)),
-    peakRss: instance.peakRss,
+  };
+}
+
+/** The peak memory under the limits that Lambda puts on the heap of a function of this size. */
+export async function memoryInLambda(subject, megabytes) {
+  const young = Math.floor(megabytes / 10);
+  const limits = [`--max-semi-space-size=${young >> 1}`, `--max-old-space-size=${megabytes - young}`];
+  await using instance = await startInstance(subject, limits);
+  async function peakAfter(workload, rounds) {
+    await interleave({ only: instance.prepare(workload) }, { rounds });
+    return instance.peakRss;
+  }
+  return {
+    megabytes,
+    short: await peakAfter(SHORT, 300),
+    usual: await peakAfter(agent(100), 200),
+    largest: await peakAfter(agent(1600), 30),
   };
 }
 

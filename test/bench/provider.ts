@@ -1,11 +1,11 @@
 // The mock provider, as a process. It does little for each request, since its time is part of every figure.
 import { createServer } from "node:http";
 import { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { listen } from "../../lib/local/listen.ts";
 import { DIALECTS } from "./dialects.ts";
-import { wordsOf } from "./workloads.ts";
+import { agent, wordsOf } from "./workloads.ts";
 
 const streams = new Map();
 
@@ -34,20 +34,24 @@ const PACES = {
   },
 };
 
-/** The history and the tools have arrived to their ends, in this dialect's form. */
-function isWhole(body, dialect, steps, tools) {
-  const [result, schema] = dialect === DIALECTS.chat ? ["tool_call_id", "parameters"] : ["tool_use_id", "input_schema"];
-  const marks = [`"${result}":"call_${steps - 1}"`, `item-${steps - 1}`, `"tool_${tools - 1}"`, `"${schema}"`];
-  return steps === 0 || marks.every((mark) => body.lastIndexOf(mark) >= 0);
+/** A subject sends the same bytes each time, so each of its requests is read only once. */
+const checked = new Set();
+
+/** Every tool and every result has arrived, in this dialect's form. */
+function isWhole(body, dialect, steps) {
+  const key = `${dialect.name} ${steps} ${body.length}`;
+  if (steps === 0 || checked.has(key)) return true;
+  const [got, meant] = [JSON.parse(body), dialect.request(agent(steps).conversation)].map(dialect.substanceOf);
+  return isDeepStrictEqual(got, meant) && Boolean(checked.add(key));
 }
 
 const server = createServer({ keepAliveTimeout: 600_000 }, async (request, response) => {
   const dialect = Object.values(DIALECTS).find(({ path }) => path === request.url);
-  const body = await buffer(request);
+  const body = Buffer.concat(await request.toArray());
   const at = body.indexOf("events=");
-  const question = /^events=(\d+) pace=([\w-]+) steps=(\d+) tools=(\d+)/.exec(body.toString("latin1", at, at + 80));
-  const [, events, pace, steps, tools] = question ?? [];
-  if (!dialect || !question || !isWhole(body, dialect, Number(steps), Number(tools)))
+  const question = /^events=(\d+) pace=([\w-]+) steps=(\d+)/.exec(body.toString("latin1", at, at + 80));
+  const [, events, pace, steps] = question ?? [];
+  if (!dialect || !question || !isWhole(body, dialect, Number(steps)))
     return response.writeHead(400).end("The request did not reach the provider whole.");
   response.writeHead(200, { "content-type": "text/event-stream" });
   PACES[pace](streamOf(dialect, Number(events)), response, dialect);

@@ -59,7 +59,7 @@ const LINEAR = 12;
 /** A process that kept what its client had not read would grow by the whole stream. */
 const FLAT = 1.2;
 
-export function growth({ request, converted, passedThrough, accounts, peakRss }, [short, long]) {
+export function growth({ request, converted, passedThrough, accounts }, [short, long]) {
   const row = (title, { usual, tenfold }, limit = LINEAR) => [
     title,
     figure(usual),
@@ -68,14 +68,20 @@ export function growth({ request, converted, passedThrough, accounts, peakRss },
     verdict(tenfold / usual, limit),
   ];
   const memory = { usual: short.peakRss, tenfold: long.peakRss };
-  return `${table([
+  return table([
     ["Dragoman A", "At that size", "At ten times", "Target", "Ratio"],
     row("Request of 100 tool calls, CPU ms", request),
     row("Converted stream of 2,000 events, CPU ms", converted),
     row("Passthrough stream of 2,000 events, CPU ms", passedThrough),
     row("Pool of 100 accounts, CPU ms", accounts),
     row(`Passthrough of ${short.megabytes.toFixed(0)} MB to a slow reader, peak MB`, memory, FLAT),
-  ])}
-Peak memory with the tenfold requests and streams: ${figure(peakRss)} MB
-`;
+  ]);
 }
+
+export const memorySizes = (sizes) =>
+  table([
+    ["Function size, MB", "Peak MB, short requests", "380 KB requests", "5.2 MB requests"],
+    ...sizes.map(({ megabytes, short, usual, largest }) =>
+      [megabytes, short, usual, largest].map((one) => one.toFixed(0)),
+    ),
+  ]);

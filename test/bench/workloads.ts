@@ -5,7 +5,7 @@ export const wordsOf = (events) => times(events, (index) => ` word${index}`);
 
 /** The question tells the provider what to check and how to answer. */
 function workload({ events, pace = "burst", system = "Be brief.", tools, steps = [] }) {
-  const question = `events=${events} pace=${pace} steps=${steps.length} tools=${tools?.length ?? 0}`;
+  const question = `events=${events} pace=${pace} steps=${steps.length}`;
   return { events, text: wordsOf(events).join(""), conversation: { system, tools, question, steps } };
 }
 
@@ -18,7 +18,7 @@ const prose = (sentences) =>
   times(sentences, (index) => `Rule ${index}: read a file before you change it — and say what you did.`).join("\n");
 
 const sourceCode = (step) =>
-  times(44, (line) => `${line}\t  const value${line} = await load("item-${step}", { retries: 3 });`).join("\n");
+  times(46, (line) => `${line}\t  const value${line} = await load("item-${step}", { retries: 3 });`).join("\n");
 
 const parameter = (index) => [`option${index}`, { type: "string", description: prose(1) }];
 
