@@ -8,6 +8,8 @@ import { bodyOf } from "./request-body.ts";
 import type { Call, Endpoint } from "./surface.ts";
 import type { AttemptRecord } from "./trace.ts";
 
+const MOST_TOKENS = 1e9;
+
 /** Reading, deleting, cancelling and counting tokens cost nothing. Anything else that reaches a provider may. */
 export const isBillable = ({ free }: Endpoint, { method }: HttpRequest) =>
   !free && !["GET", "HEAD", "DELETE"].includes(method);
@@ -21,7 +23,7 @@ export async function account({ trace, key, store, request }: Call): Promise<Cha
   if (!trace.usage && attempt.outcome !== "ok") return undefined;
 
   const { provider, model } = candidate;
-  const { estimated = false, ...tokens } = trace.usage ?? NO_USAGE;
+  const { estimated = false, ...tokens } = believable(trace.usage ?? NO_USAGE);
   const tariff = await tariffOf({ provider, model, promptTokens: totalInput(tokens), at: new Date(startedAt) }).catch(
     (error) => trace.trouble("finding prices", error),
   );
@@ -38,6 +40,15 @@ export async function account({ trace, key, store, request }: Call): Promise<Cha
     unpricedRequests: Number(charge.unpriced),
   }).catch((error) => trace.trouble("recording usage", error));
   return charge;
+}
+
+/** A count that no request can reach would spend a budget, refund one, or be refused by the table. It is left out. */
+function believable(usage: Usage): Usage {
+  const absurd = Object.entries(usage).filter(
+    ([, count]) => typeof count === "number" && !(count >= 0 && count <= MOST_TOKENS),
+  );
+  if (absurd.length === 0) return usage;
+  return { ...usage, ...Object.fromEntries(absurd.map(([kind]) => [kind, 0])), estimated: true };
 }
 
 /** The provider had not refused the request when it ended, so it has probably billed the prompt. */

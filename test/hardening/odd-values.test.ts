@@ -1,9 +1,13 @@
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { Adjustments } from "../../lib/canonical/adjustments.ts";
 import { parseObject } from "../../lib/canonical/json.ts";
 import { LIMITS } from "../../lib/canonical/limits.ts";
 import { plan } from "../../lib/conversion/engine.ts";
 import { embeddedFailure } from "../../lib/protocols/wire/failure.ts";
+import { post } from "../support/clients.ts";
+import { ADMIN_TOKEN, providerConfig, startGateway } from "../support/gateway.ts";
+import { startProvider } from "../support/provider.ts";
+import { exchange } from "./endpoints.ts";
 import { destination, received } from "./engine.ts";
 
 /** `String`, `Number` and a template all throw on this. */
@@ -44,4 +48,17 @@ it("parses JSON up to the stated depth, and does not count brackets in its strin
   const ofDepth = (depth) => `{"a":${"[".repeat(depth - 1)}"\\"[[["${"]".repeat(depth - 1)}}`;
   expect(parseObject(ofDepth(LIMITS.innerJsonDepth))).toBeDefined();
   expect(parseObject(ofDepth(LIMITS.innerJsonDepth + 1))).toBeUndefined();
+});
+
+it.each([1e308, -5])("records a request whose provider counts %d tokens, without that count", async (count) => {
+  const usage = { input_tokens: 7, output_tokens: count };
+  const provider = await startProvider((call) =>
+    call.json({ type: "message", content: [], stop_reason: "end_turn", usage }),
+  );
+  const gateway = await startGateway({ providers: { claude: providerConfig(provider.url, "anthropic") } });
+  onTestFinished(() => Promise.all([gateway.close(), provider.close()]));
+  const line = await gateway.logOf(await post(gateway, "anthropic", "claude/claude-sonnet-4-5"));
+  expect(line.troubles).toBeUndefined();
+  const { text } = await exchange(gateway, { path: "internal/v1/usage", method: "GET", key: ADMIN_TOKEN });
+  for (const total of ['"requests":1', '"input":7', '"output":0']) expect(text).toContain(total);
 });
