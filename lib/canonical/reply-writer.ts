@@ -1,7 +1,7 @@
 import { cutShort } from "./collector.ts";
 import type { ReasoningState, ReasoningVisibility } from "./content.ts";
 import type { GatewayError } from "./errors.ts";
-import type { BlockKind, EventSink, Finish, ToolCallStart } from "./events.ts";
+import type { BlockKind, EventSink, Finish, StreamEvent, ToolCallStart } from "./events.ts";
 import type { Extensions } from "./extensions.ts";
 import { parseObject } from "./json.ts";
 import type { Usage } from "./usage.ts";
@@ -30,23 +30,21 @@ export class ReplyWriter {
 
   /** `id` is the gateway's own: providers repeat theirs, and clients merge turns that share one. */
   constructor(id: string, sink: EventSink) {
-    this.#sink = (event) => {
-      if (!this.#ended) sink(event);
-    };
+    this.#sink = sink;
     sink({ type: "MessageStart", id, role: "assistant" });
   }
 
   text(text: string | undefined, kind: "text" | "refusal" = "text"): void {
-    if (text) this.#sink({ type: "TextDelta", index: this.#continue(kind), text });
+    if (text) this.#emit({ type: "TextDelta", index: this.#continue(kind), text });
   }
 
   reasoning(text: string | undefined, visibility: ReasoningVisibility): void {
-    if (text) this.#sink({ type: "ReasoningDelta", index: this.#continue("reasoning"), text, visibility });
+    if (text) this.#emit({ type: "ReasoningDelta", index: this.#continue("reasoning"), text, visibility });
   }
 
   /** Sets the state of the open reasoning block, or of a new one without text. */
   reasoningState(state: ReasoningState): void {
-    this.#sink({ type: "Metadata", index: this.#continue("reasoning"), state });
+    this.#emit({ type: "Metadata", index: this.#continue("reasoning"), state });
   }
 
   /** Makes the next text or reasoning a block of its own. Signed blocks must never merge. */
@@ -58,14 +56,14 @@ export class ReplyWriter {
     const open = { index: this.#start("tool_call"), id: call.id, freeform: call.freeform ?? false, text: "" };
     this.#openCalls.add(open);
     this.#madeCalls = true;
-    this.#sink({ type: "ToolCallStart", index: open.index, ...call });
+    this.#emit({ type: "ToolCallStart", index: open.index, ...call });
     return open;
   }
 
   callArguments(call: OpenCall, text: string | undefined): void {
     if (!text || !this.#openCalls.has(call)) return;
     call.text += text;
-    this.#sink({ type: "ToolCallArgumentsDelta", index: call.index, id: call.id, text });
+    this.#emit({ type: "ToolCallArgumentsDelta", index: call.index, id: call.id, text });
   }
 
   /** Optional: calls that are still open end with the reply. */
@@ -75,16 +73,16 @@ export class ReplyWriter {
     if (!call.freeform && call.text.trim() === "" && this.#finish?.reason !== "length") this.callArguments(call, "{}");
     this.#openCalls.delete(call);
     const { index, id, text } = call;
-    this.#sink({ type: "ToolCallEnd", index, id, text, arguments: call.freeform ? undefined : parseObject(text) });
+    this.#emit({ type: "ToolCallEnd", index, id, text, arguments: call.freeform ? undefined : parseObject(text) });
   }
 
   /** What the provider sent that the IR has no place for, such as citations. */
   extensions(extensions: Extensions | undefined): void {
-    if (extensions) this.#sink({ type: "Metadata", extensions });
+    if (extensions) this.#emit({ type: "Metadata", extensions });
   }
 
   usage(usage: Usage | undefined): void {
-    if (usage) this.#sink({ type: "Usage", usage });
+    if (usage) this.#emit({ type: "Usage", usage });
   }
 
   /** Notes why the model stopped. The reply stays open, because usage may follow. */
@@ -95,8 +93,8 @@ export class ReplyWriter {
   /** The protocol's terminator has arrived. */
   close(): void {
     for (const call of this.#openCalls) this.endCall(call);
-    this.#sink({ type: "Finish", ...this.#settledFinish() });
-    this.#sink({ type: "MessageEnd" });
+    this.#emit({ type: "Finish", ...this.#settledFinish() });
+    this.#emit({ type: "MessageEnd" });
     this.#done();
   }
 
@@ -108,7 +106,7 @@ export class ReplyWriter {
   }
 
   fail(error: GatewayError): void {
-    this.#sink({ type: "Error", error });
+    this.#emit({ type: "Error", error });
     this.#done();
   }
 
@@ -121,8 +119,13 @@ export class ReplyWriter {
   }
 
   #done(): void {
-    this.#sink({ type: "Done" });
+    this.#emit({ type: "Done" });
     this.#ended = true;
+  }
+
+  /** A method, since V8 puts a closure that is assigned to a property in the old generation, request and all. */
+  #emit(event: StreamEvent): void {
+    if (!this.#ended) this.#sink(event);
   }
 
   #continue(kind: BlockKind): number {
@@ -132,7 +135,7 @@ export class ReplyWriter {
   #start(kind: BlockKind): number {
     const index = this.#nextIndex++;
     this.#openKind = kind;
-    this.#sink({ type: "ContentBlockStart", index, kind });
+    this.#emit({ type: "ContentBlockStart", index, kind });
     return index;
   }
 }
