@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import dynalite from "dynalite";
 import { AwsClient, type AwsConnection } from "../store/aws-client.ts";
@@ -15,9 +16,20 @@ const connection = (endpoint: string): AwsConnection => ({
 
 export const localTable = (endpoint: string) => new Table(TableName, connection(endpoint));
 
-/** Starts dynalite with the gateway's table: in the folder `path`, or else in memory. */
+/**
+ * Starts dynalite with the gateway's table: in the folder `path`, or else in memory. dynalite checks
+ * no signature and answers any web page, so one that holds a user's data is at a URL that cannot be guessed.
+ */
 export async function startDatabase(path?: string): Promise<Listening> {
-  const database = await listen(dynalite({ path, createTableMs: 0 }));
+  const server = dynalite({ path, createTableMs: 0 });
+  const door = path === undefined ? "" : `/${randomUUID()}`;
+  const [handle] = server.listeners("request");
+  server.removeAllListeners("request").on("request", (request, response) => {
+    if (request.url?.startsWith(door)) handle?.(request, response);
+    else response.writeHead(403).end();
+  });
+  const { url, close } = await listen(server);
+  const database = { url: url + door, close };
   const client = new AwsClient(DYNAMODB, connection(database.url));
   const { TableNames } = await client.call<{ TableNames: string[] }>("ListTables", {});
   if (!TableNames.includes(TableName)) await createTable(client);
