@@ -99,6 +99,14 @@ describe("a caller cannot bench the pool", () => {
     expect((await gateway.store.table.query("live")).map(({ sk }) => sk)).toEqual(["head"]);
   });
 
+  test("by naming a missing model beside the alias", async () => {
+    const { gateway, used } = await startPool(TWO, { a: (call) => call.fail(404, "The model does not exist") });
+    const body = { ...HELLO["openai-chat"], models: ["made-up"] };
+    await ask(gateway, "pool", { body });
+    await ask(gateway, "pool", { body });
+    expect(used()).toEqual(["a", "b", "a", "b"]);
+  });
+
   test.each([
     [429, "Request too large for this tier"],
     [402, "This request requires more credits, or fewer max_tokens."],

@@ -17,6 +17,8 @@ export interface Confinement {
   readonly holder?: Candidate;
   /** The history names stored reasoning, which this key may not reach. */
   readonly withoutReasoning?: boolean;
+  /** A tool names a model of its own. */
+  readonly namesModels?: boolean;
 }
 
 /** Checks all that a request refers to against its key. A request that refers to nothing costs no look-up. */
@@ -29,12 +31,13 @@ export async function confine(call: Call, inbound: Inbound): Promise<Confinement
   const targets = resolve(catalog, key, inbound.call.model);
   const ofKind = (...kinds: Reference["kind"][]) => references.filter(({ kind }) => kinds.includes(kind));
   for (const reference of ofKind("model")) checkSecondModel(call, targets, reference);
+  const namesModels = ofKind("model").length > 0;
   const withoutReasoning = !key.passthrough && ofKind("reasoning").length > 0;
 
   const previous = previousResponse(references);
   // Behind a repeated key, reasoning could not be taken out.
   const [other] = body === inbound.document.value ? ofKind("stored", "link") : ofKind("stored", "link", "reasoning");
-  if (!previous && !other) return { withoutReasoning };
+  if (!previous && !other) return { withoutReasoning, namesModels };
   const record = previous && (await findRecord(call, previous.id));
   const own = record?.owner === call.owner ? record : undefined;
   // Asked first, because where no target could serve the request, no right would help.
@@ -47,7 +50,7 @@ export async function confine(call: Call, inbound: Inbound): Promise<Confinement
     const message = `${other.field} refers to the provider's storage, which needs \`passthrough: true\` on the gateway key.`;
     throw new GatewayError("forbidden", message, { param: other.field });
   }
-  return { holder, withoutReasoning };
+  return { holder, withoutReasoning, namesModels };
 }
 
 export function previousResponse(references: readonly Reference[]): { id: string; field: string } | undefined {

@@ -62,13 +62,17 @@ export async function readTurn(protocol: ClientProtocol, call: Call, text: strin
   return { ...(await confine(call, received)), inbound: await withStoredReasoning(received, call) };
 }
 
-export function routeOf({ inbound, holder }: Turn): Omit<Operation, "attempt"> {
+export function routeOf({ inbound, holder, namesModels }: Turn): Omit<Operation, "attempt"> {
   const { call, storedState, document } = inbound;
   return {
     model: call.model,
     conversation: call.conversation,
     preferred: lastIssuer(storedState.size > 0 ? JSON.stringify([...storedState.values()]) : document.text),
-    narrow: holder && (() => [holder]),
+    narrow(candidates) {
+      const able = holder ? [holder] : candidates;
+      // A model that the provider then misses may be the caller's, and must not rest the target.
+      return namesModels || call.namesFallbacks ? able.map((one) => ({ ...one, callerNamed: true })) : able;
+    },
   };
 }
 
