@@ -13,7 +13,7 @@ import type { Attempt } from "../attempt.ts";
 import { dispatch } from "../dispatch.ts";
 import { hold } from "../hold.ts";
 import { JSON_TYPE } from "../http.ts";
-import type { Answer, Operation } from "../operation.ts";
+import type { Answer, Operation, StreamForm } from "../operation.ts";
 import { bodyText } from "../request-body.ts";
 import type { Call, Endpoint } from "../surface.ts";
 import { type Confinement, confine } from "./conversation-references.ts";
@@ -40,13 +40,13 @@ export async function conversation(protocol: ClientProtocol, call: Call, text: s
 }
 
 export function operationOf(turn: Turn): Operation {
-  const { stream, framing } = turn.inbound.call;
-  const { keepAlive, encodeStreamError } = turn.inbound.protocol.client;
-  return {
-    ...routeOf(turn),
-    stream: stream ? { keepAlive, framing, encodeError: (error) => encodeStreamError(error, undefined) } : undefined,
-    attempt: (attempt) => converse(turn, attempt),
-  };
+  return { ...routeOf(turn), stream: streamFormOf(turn.inbound), attempt: (attempt) => converse(turn, attempt) };
+}
+
+/** Apart from the turn, because Node keeps a finished stream until a full collection, with all that it can reach. */
+function streamFormOf({ call: { stream, framing }, protocol }: Inbound): StreamForm | undefined {
+  const { keepAlive, encodeStreamError } = protocol.client;
+  return stream ? { keepAlive, framing, encodeError: (error) => encodeStreamError(error, undefined) } : undefined;
 }
 
 export async function readTurn(protocol: ClientProtocol, call: Call, text: string): Promise<Turn> {
