@@ -33,5 +33,5 @@ console.log(afterTheReply(cold, warm));
 
 const [anthropic] = functions;
 const scaled = await scaling(anthropic, async (accounts) => (await deploy(accounts)).functions[0]);
-console.log(growth(scaled, [await slowReader(anthropic, 100_000), await slowReader(anthropic, 1_000_000)]));
+console.log(growth(scaled, [await slowReader(anthropic, 200_000), await slowReader(anthropic, 2_000_000)]));
 console.log(memorySizes([await memoryInLambda(anthropic, 256), await memoryInLambda(anthropic, 512)]));
