@@ -5,8 +5,8 @@ import { FunctionUrlOrigin } from "aws-cdk-lib/aws-cloudfront-origins";
 import { CfnRecordSet } from "aws-cdk-lib/aws-route53";
 import { CloudFrontTarget } from "aws-cdk-lib/aws-route53-targets";
 import { Construct } from "constructs";
+import { FUNCTIONS } from "../lib/gateway/functions.ts";
 import { acknowledge } from "./acknowledge.ts";
-import { FUNCTIONS } from "./functions.ts";
 import type { GatewayFunction } from "./gateway-function.ts";
 import type { CustomDomain } from "./options.ts";
 

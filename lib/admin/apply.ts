@@ -1,4 +1,4 @@
-import type { Configuration } from "../config/settings.ts";
+import type { Configuration, ProviderSettings } from "../config/settings.ts";
 import { validate } from "../config/validate.ts";
 import { Conflict } from "../store/conflict.ts";
 import { refuseOversized, saveConfiguration, superseded } from "../store/generations.ts";
@@ -73,19 +73,28 @@ function refuseKeyClashes(wanted: Records, commanded: Records): void {
 
 /** An account that outlived its provider could have its credential sent to another vendor of the same name. */
 function refuseAccountClashes(wanted: Records, { commanded, catalog }: Inventory): void {
-  const runtimes = new Map(wanted.providers.map(({ name, runtime }) => [name, runtime]));
+  const vendors = new Map(wanted.providers.map((provider) => [provider.name, vendorOf(provider)]));
   for (const [id, { provider, name }] of commanded.accounts) {
     const remedy = `remove that one with \`dragoman account remove ${id}\``;
     if (wanted.accounts.has(id)) {
       const at = `providers.${provider}.accounts.${name}`;
       throw new Conflict(`${at}: a command has added an account of this name. Rename this one, or ${remedy}.`);
     }
-    if (runtimes.get(provider) !== catalog.providers.get(provider)?.runtime) {
+    if (vendors.get(provider) !== vendorOf(catalog.providers.get(provider))) {
       const problem = `a command has added the account "${name}" to it`;
-      throw new Conflict(`providers.${provider}: ${problem}. Keep the provider and its runtime, or ${remedy}.`);
+      throw new Conflict(
+        `providers.${provider}: ${problem}. Keep the provider and its runtime and hosts, or ${remedy}.`,
+      );
     }
   }
 }
+
+/** Who gets a provider's credentials. All compatible vendors share one runtime, so the hosts count too. */
+const vendorOf = (provider: ProviderSettings | undefined) =>
+  provider &&
+  [provider.runtime, ...[provider.baseUrl, provider.options.tokenUrl].map((url) => URL.parse(url ?? "")?.origin)].join(
+    " ",
+  );
 
 function warningsOf(wanted: Records, commanded: Records): string[] {
   const revoked = [...wanted.keys].filter(([, { hash }]) => commanded.revoked.has(hash));

@@ -1,10 +1,11 @@
 import { GatewayError, invalid } from "../canonical/errors.ts";
 import type { KeySettings } from "../config/settings.ts";
 import { readKey } from "../config/validate.ts";
+import { hasExpired } from "../gateway/admission.ts";
 import { Conflict } from "../store/conflict.ts";
 import { keyItem, liveKey, revokedItem, type StoredKey } from "../store/records.ts";
 import { LIVE } from "../store/store.ts";
-import { readSpend } from "../store/usage.ts";
+import { readSpends } from "../store/usage.ts";
 import { hashKey } from "../store/vault.ts";
 import { insertCommanded } from "./insert.ts";
 import type { AdminCall, Source } from "./route.ts";
@@ -17,21 +18,24 @@ export interface KeyStatus extends KeySettings {
   readonly spent?: number;
 }
 
-const hasExpired = ({ limits }: KeySettings) => Date.parse(limits?.expires ?? "") <= Date.now();
-
 export async function listKeys({ store, inventory: { configured, commanded } }: AdminCall) {
-  const statusOf = async ({ key, hash }: StoredKey, source: Source): Promise<KeyStatus> => ({
+  const spends = await readSpends(
+    store,
+    [...new Set([...configured.keys.keys(), ...commanded.keys.keys()])],
+    Date.now(),
+  );
+  const statusOf = ({ key, hash }: StoredKey, source: Source): KeyStatus => ({
     ...key,
     source,
     state: commanded.revoked.has(hash) ? "revoked" : hasExpired(key) ? "expired" : "active",
-    spent: key.limits?.monthlyBudget === undefined ? undefined : await readSpend(store, key.name, Date.now()),
+    spent: key.limits?.monthlyBudget === undefined ? undefined : spends.get(key.name),
   });
   const gone = new Set(commanded.revoked.values()).difference(configured.keys).difference(commanded.keys);
-  const keys: KeyStatus[] = await Promise.all([
+  const keys: KeyStatus[] = [
     ...configured.keys.values().map((stored) => statusOf(stored, "configuration")),
     ...commanded.keys.values().map((stored) => statusOf(stored, "command")),
     ...gone.values().map((name) => ({ name, state: "revoked" }) as const),
-  ]);
+  ];
   return { keys: keys.sort((a, b) => a.name.localeCompare(b.name)) };
 }
 

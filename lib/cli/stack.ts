@@ -1,5 +1,6 @@
 import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
 import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
+import { FUNCTIONS, SURFACES } from "../gateway/functions.ts";
 import { Failure } from "./failure.ts";
 import type { Target, TargetOptions } from "./target.ts";
 
@@ -33,11 +34,6 @@ export async function stackTarget({ stack = "Dragoman", region, profile }: Targe
     label: `stack ${stack} in ${secretRegion}, account ${account}`,
     adminUrl,
     token: SecretString.trim(),
-    baseUrls: {
-      openai: outputs.get("OpenAiBaseUrl"),
-      anthropic: outputs.get("AnthropicBaseUrl"),
-      gemini: outputs.get("GeminiBaseUrl"),
-      mcp: outputs.get("McpUrl"),
-    },
+    baseUrls: Object.fromEntries(SURFACES.map((name) => [name, outputs.get(FUNCTIONS[name].output)])),
   };
 }

@@ -1,8 +1,9 @@
 import { type Command, Option } from "commander";
+import { FUNCTIONS, SURFACES, type SurfaceName } from "../gateway/functions.ts";
 import { DataFolder, DEFAULT_FOLDER } from "../local/serve-folder.ts";
 import { Failure } from "./failure.ts";
 
-export const TOKEN_VARIABLE = "DRAGOMAN_ADMIN_TOKEN";
+const TOKEN_VARIABLE = "DRAGOMAN_ADMIN_TOKEN";
 
 export interface TargetOptions {
   readonly local?: boolean;
@@ -25,7 +26,7 @@ export interface Target {
 }
 
 /** Of the surfaces that the gateway is known to have. */
-export type BaseUrls = Readonly<Partial<Record<"openai" | "anthropic" | "gemini" | "mcp", string>>>;
+export type BaseUrls = Readonly<Partial<Record<SurfaceName, string>>>;
 
 export function addTargetOptions(command: Command): Command {
   const deployed = ["stack", "region", "profile"];
@@ -80,11 +81,6 @@ function targetAt(text: string): Target {
 }
 
 const addressesBelow = (root: string) => ({
-  adminUrl: `${root}/internal/v1`,
-  baseUrls: {
-    openai: `${root}/openai/v1`,
-    anthropic: `${root}/anthropic`,
-    gemini: `${root}/gemini`,
-    mcp: `${root}/mcp/v1`,
-  },
+  adminUrl: root + FUNCTIONS.admin.basePath,
+  baseUrls: Object.fromEntries(SURFACES.map((name) => [name, root + FUNCTIONS[name].basePath])),
 });

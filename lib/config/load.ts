@@ -4,7 +4,7 @@ import { faultAt } from "./faults.ts";
 import { readTextFile } from "./text-file.ts";
 import { parseYaml } from "./yaml.ts";
 
-export const MAX_CONFIG_BYTES = 1024 * 1024;
+const MAX_CONFIG_BYTES = 1024 * 1024;
 
 type Environment = Readonly<Record<string, string | undefined>>;
 

@@ -5,7 +5,7 @@ import { EFFORTS } from "../canonical/request.ts";
 
 // Every rule has a message of its own, since valibot's would quote the value.
 
-export const MIN_KEY_LENGTH = 24;
+const MIN_KEY_LENGTH = 24;
 
 const text = (holds: (text: string) => boolean, message: string) => v.pipe(v.string(), v.check(holds, message));
 const matching = (pattern: RegExp, message: string) => text((value) => pattern.test(value), message);

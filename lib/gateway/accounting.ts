@@ -14,8 +14,8 @@ const MOST_TOKENS = 1e9;
 export const isBillable = ({ free }: Endpoint, { method }: HttpRequest) =>
   !free && !["GET", "HEAD", "DELETE"].includes(method);
 
-/** Prices and stores what a settled request has used, if anything. */
-export async function account({ trace, key, store, request }: Call): Promise<Charge | undefined> {
+/** Prices and stores what a settled request has used, if anything. A late part of an earlier request counts as none. */
+export async function account({ trace, key, store, request }: Call, requests = 1): Promise<Charge | undefined> {
   const { candidate, startedAt } = trace;
   const attempt = trace.attempts.findLast(({ outcome }) => outcome !== "unsupported");
   if (!candidate || !attempt) return undefined;
@@ -33,7 +33,7 @@ export async function account({ trace, key, store, request }: Call): Promise<Cha
     key: key.name,
     provider: provider.name,
     model,
-    requests: 1,
+    requests,
     ...tokens,
     cost: charge.cost,
     estimatedRequests: Number(estimated),

@@ -9,9 +9,10 @@ const OUTAGE_RETRY_MS = 5000;
 /** By the key's settings, so that a change to them starts afresh. */
 const rateLimits = new WeakMap<KeySettings, RateLimit>();
 
-export function refuseExpired({ limits }: KeySettings): void {
-  if (limits?.expires !== undefined && Date.parse(limits.expires) <= Date.now())
-    throw new GatewayError("unauthenticated", `The gateway key expired at ${limits.expires}.`);
+export const hasExpired = ({ limits }: KeySettings) => Date.parse(limits?.expires ?? "") <= Date.now();
+
+export function refuseExpired(key: KeySettings): void {
+  if (hasExpired(key)) throw new GatewayError("unauthenticated", `The gateway key expired at ${key.limits?.expires}.`);
 }
 
 interface Circumstances {
@@ -26,7 +27,7 @@ export async function admit(call: Call, { billable, tableFails }: Circumstances)
   if (requestsPerMinute === undefined && monthlyBudget === undefined) return;
   if (tableFails) throw cannotCheck();
   const checks = await Promise.allSettled([
-    monthlyBudget !== undefined && billable && checkBudget(call, monthlyBudget),
+    billable && checkBudget(call),
     requestsPerMinute !== undefined && checkRate(call, requestsPerMinute),
   ]);
   // The budget speaks first, since waiting a minute does not help against it.
@@ -34,9 +35,12 @@ export async function admit(call: Call, { billable, tableFails }: Circumstances)
   if (refusal) throw refusal.reason instanceof GatewayError ? refusal.reason : cannotCheck(refusal.reason);
 }
 
-async function checkBudget({ store, key }: Call, budget: number): Promise<void> {
+export async function checkBudget({ store, key }: Call): Promise<void> {
+  const budget = key.limits?.monthlyBudget;
+  if (budget === undefined) return;
   const now = new Date();
-  if ((await readSpend(store, key.name, now.getTime())) < budget) return;
+  const spent = await readSpend(store, key.name, now.getTime()).catch((cause) => Promise.reject(cannotCheck(cause)));
+  if (spent < budget) return;
   const renewal = new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1));
   throw new GatewayError(
     "quota_exhausted",

@@ -1,17 +1,12 @@
 import type { Candidate, Provider } from "../routing/catalog.ts";
 import { restOf } from "../routing/cooldowns.ts";
-import { CooldownBoard } from "../store/cooldown-board.ts";
 import type { Call } from "./surface.ts";
-
-class BlankBoard extends CooldownBoard {
-  override async rest(): Promise<void> {}
-}
 
 /**
  * For work beside a model's own, such as a count or a listing. Providers limit it separately, so it
  * neither starts nor ends an account's rest, and no rest keeps it away.
  */
-export const aside = (call: Call): Call => ({ ...call, board: new BlankBoard(call.store.table) });
+export const aside = (call: Call): Call => ({ ...call, aside: true });
 
 /** Accounts that rest are still the least likely to answer. */
 export function restingLast({ board }: Call, candidates: readonly Candidate[]): Candidate[] {

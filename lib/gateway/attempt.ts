@@ -13,7 +13,7 @@ import { cooldownFor, cooldownsOf } from "../routing/cooldowns.ts";
 import type { Obstacle } from "../routing/exhaustion.ts";
 import { runtimeOf } from "../runtimes/registry.ts";
 import { type Ask, protocolsOf, type Runtime, type Upstream, type UpstreamCall } from "../runtimes/runtime.ts";
-import { type HttpResponse, readText, send, timedOut } from "../transport/http.ts";
+import { type HttpResponse, type HttpSpec, readText, send, timedOut } from "../transport/http.ts";
 import type { Answer, Operation } from "./operation.ts";
 import { redactError } from "./redact.ts";
 import { SignIn } from "./sign-in.ts";
@@ -46,6 +46,7 @@ export class Attempt {
     return reply;
   };
   #mayRenew = true;
+  #before: Candidate | undefined;
 
   constructor(call: Call, candidate: Candidate, withoutReasoning: boolean) {
     const { provider, account, model } = candidate;
@@ -79,11 +80,15 @@ export class Attempt {
     throw unsupported(`The request is strict, and ${fields.join("; ")}.`);
   }
 
+  /** One exchange under this attempt's time limits, whatever its status. */
+  transmit(spec: HttpSpec): Promise<HttpResponse> {
+    const { connect, idle } = this.#timeouts;
+    return send(spec, { signal: this.#control.signal, connectMs: connect * 1000, idleMs: idle * 1000 });
+  }
+
   /** Returns a successful response, and throws any other as a classified error. */
   async send(call: UpstreamCall): Promise<HttpResponse> {
-    const { connect, idle } = this.#timeouts;
-    const spec = await this.runtime.request(call, this.upstream);
-    const response = await send(spec, { signal: this.#control.signal, connectMs: connect * 1000, idleMs: idle * 1000 });
+    const response = await this.transmit(await this.runtime.request(call, this.upstream));
     const { status, headers } = response;
     this.#record.upstreamStatus = status;
     if (status >= 200 && status < 300) return this.runtime.unwrap?.(response, call) ?? response;
@@ -137,6 +142,7 @@ export class Attempt {
   async run(operation: Operation): Promise<Answer> {
     const { trace, signal } = this.call;
     trace.attempts.push(this.#record);
+    this.#before = trace.candidate;
     trace.candidate = this.candidate;
     trace.adjustments = undefined;
     signal.throwIfAborted();
@@ -167,6 +173,7 @@ export class Attempt {
     if (progress.error) return this.fail(progress.error).error;
 
     this.#close("ok");
+    if (this.call.aside) return undefined;
     for (const cooldown of cooldownsOf(this.candidate, board.cooldowns)) {
       trace.background("clearing a cooldown", board.clear(cooldown, this.#startedAt));
     }
@@ -185,9 +192,11 @@ export class Attempt {
     );
     this.#control.abort(error);
     this.#close(error.code);
+    // The headers, the log and the bill name the last candidate that was called, not one that was skipped.
+    if (error.code === "unsupported" && trace.callCount > 0) trace.candidate = this.#before;
     this.#record.signs = error.details.upstream?.signs;
     // Neither a client that left nor the gateway's own deadline is the account's fault.
-    if (signal.aborted) return { error };
+    if (signal.aborted || this.call.aside) return { error };
 
     const failure = { candidate: this.candidate, error, startedAt: this.#startedAt, failedAt: Date.now() };
     const cooldown = cooldownFor(failure, board.cooldowns, catalog.routing);

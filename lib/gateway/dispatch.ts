@@ -16,7 +16,8 @@ export function candidatesFor(call: Call, operation: Operation, targets?: readon
   const session = SESSION_HEADERS.map((name) => request.headers[name]).find(Boolean);
   const affinity = { conversation: session ?? operation.conversation ?? trace.id, preferred: operation.preferred };
   const all = candidatesOf(targets ?? resolve(catalog, key, operation.model), affinity);
-  return operation.narrow?.(all) ?? all;
+  const able = operation.narrow?.(all) ?? all;
+  return operation.kind ? able.map((candidate) => ({ ...candidate, operation: operation.kind })) : able;
 }
 
 /** Routes an operation, fails over until it has an answer, and replies. */

@@ -14,13 +14,14 @@ export interface Winner {
 /** The attempt loop: tries candidates in turn until one has real output, within one budget. */
 export async function firstAnswer(call: Call, operation: Operation, candidates: readonly Candidate[]): Promise<Winner> {
   const { board, trace, signal, catalog } = call;
+  const cooldowns = () => (call.aside ? new Map() : board.cooldowns);
   const remaining = new Set(candidates);
   const obstacles: Obstacle[] = [];
   let retry: Candidate | undefined;
 
   while (trace.callCount < catalog.routing.maxAttempts) {
     // Chosen afresh each time: this request's failures, and its neighbours', change who rests.
-    const candidate = retry ?? nextCandidate(remaining, board.cooldowns, Date.now());
+    const candidate = retry ?? nextCandidate(remaining, cooldowns(), Date.now());
     if (!candidate) break;
     remaining.delete(candidate);
     const attempt = new Attempt(call, candidate, retry !== undefined);
@@ -37,9 +38,9 @@ export async function firstAnswer(call: Call, operation: Operation, candidates: 
   }
 
   const now = Date.now();
-  const resting = [...remaining].flatMap((candidate) => restOf(candidate, board.cooldowns, now) ?? []);
+  const resting = [...remaining].flatMap((candidate) => restOf(candidate, cooldowns(), now) ?? []);
   const error = exhaustion(operation.model, [...obstacles, ...resting.map((cooldown) => ({ cooldown }))], now);
-  trace.exhausted = error.status === 429 || error.status >= 500;
+  trace.exhausted = !call.aside && (error.status === 429 || error.status >= 500);
   throw error;
 }
 

@@ -1,6 +1,5 @@
 import { Adjustments } from "../canonical/adjustments.ts";
 import type { GatewayError } from "../canonical/errors.ts";
-import { DEFAULT_TIMEOUTS } from "../config/settings.ts";
 import type { Chunk } from "../conversion/relay.ts";
 import { WatchingRelay } from "../conversion/watching-relay.ts";
 import type { Watcher } from "../protocols/passthrough.ts";
@@ -8,7 +7,7 @@ import type { ClientProtocol } from "../protocols/protocol.ts";
 import { readFailure } from "../protocols/wire/failure.ts";
 import type { Candidate } from "../routing/catalog.ts";
 import type { UpstreamCall } from "../runtimes/runtime.ts";
-import { type HttpResponse, send, timedOut } from "../transport/http.ts";
+import type { HttpResponse } from "../transport/http.ts";
 import { aside } from "./aside.ts";
 import type { Attempt } from "./attempt.ts";
 import { firstAnswer } from "./failover.ts";
@@ -102,16 +101,12 @@ function upstreamCall({ request }: Call, forwarded: Forwarded): UpstreamCall {
 }
 
 /** Unlike `Attempt.send`, this keeps repeated query parameters and returns a reply of any status. */
-async function sendAsItIs({ call, runtime, upstream }: Attempt, upstreamCall: UpstreamCall): Promise<HttpResponse> {
-  const spec = await runtime.request(upstreamCall, upstream);
+async function sendAsItIs(attempt: Attempt, upstreamCall: UpstreamCall): Promise<HttpResponse> {
+  const spec = await attempt.runtime.request(upstreamCall, attempt.upstream);
   const { searchParams } = spec.url;
-  const asked = [...call.request.query].filter(([name]) => name !== "key" && !searchParams.has(name));
+  const asked = [...attempt.call.request.query].filter(([name]) => name !== "key" && !searchParams.has(name));
   spec.url.search = new URLSearchParams([...asked, ...searchParams]).toString();
-
-  const { connect, firstOutput, idle } = { ...DEFAULT_TIMEOUTS, ...upstream.provider.timeouts };
-  const timer = setTimeout(() => call.abort(timedOut("begin its answer", firstOutput * 1000)), firstOutput * 1000);
-  const options = { signal: call.signal, connectMs: connect * 1000, idleMs: idle * 1000 };
-  return send(spec, options).finally(() => clearTimeout(timer));
+  return attempt.transmit(spec);
 }
 
 /** An error can come inside a 200 too, and quote the credential. Anything else keeps its bytes. */

@@ -5,6 +5,7 @@ import { hashKey } from "../store/vault.ts";
 import { account, isBillable } from "./accounting.ts";
 import { admit, refuseExpired } from "./admission.ts";
 import { errorReply } from "./error-reply.ts";
+import { FUNCTIONS, SURFACES } from "./functions.ts";
 import { bearerToken, type HttpReply, type HttpRequest, type Service } from "./http.ts";
 import { type Interruptions, watchInterruptions } from "./interruptions.ts";
 import type { Platform } from "./platform.ts";
@@ -27,7 +28,7 @@ export function gateway(surface: Surface, platform: Platform): Service {
     trace.endpoint = endpoint.name;
     const call: Call = { request, params, key, owner, catalog, board: snapshots.board, store, trace, signal, abort };
     const billable = isBillable(endpoint, request);
-    await admit(call, { billable, tableFails: stale });
+    await admit(call, { billable: billable && !endpoint.checksBudget, tableFails: stale });
     return { endpoint, call, billable };
   }
 
@@ -68,18 +69,20 @@ export function gateway(surface: Surface, platform: Platform): Service {
 
 function pathBelow({ prefix, basePath }: Surface, { path, headers }: HttpRequest): string {
   const matched = prefix.exec(path)?.[0];
-  if (!matched) {
-    const origin = headers.host ? `${headers["x-forwarded-proto"] ?? "https"}://${headers.host}` : "";
-    throw new GatewayError(
-      "not_found",
-      `There is nothing at ${path}. Set the client's base URL to ${origin}${basePath}`,
-    );
-  }
+  if (!matched) throw wrongBaseUrl(basePath, path, headers);
   try {
     return decodeURIComponent(path.slice(matched.length));
   } catch {
     throw invalid("path", "has broken percent-encoding");
   }
+}
+
+function wrongBaseUrl(basePath: string, path: string, headers: HttpRequest["headers"]): GatewayError {
+  // Behind CloudFront one function gets every stray path, and does not see the host that the client used.
+  const advice = headers["x-amz-cf-id"]
+    ? `this host with its protocol's path: ${SURFACES.map((name) => FUNCTIONS[name].basePath).join(", ")}`
+    : `${headers["x-forwarded-proto"] ?? "https"}://${headers.host}${basePath}`;
+  return new GatewayError("not_found", `There is nothing at ${path}. Set the client's base URL to ${advice}`);
 }
 
 /** A client may send more than one, such as a stale `x-api-key` beside its bearer token. */

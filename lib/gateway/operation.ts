@@ -11,6 +11,8 @@ import { JSON_TYPE } from "./http.ts";
 export interface Operation extends Affinity {
   /** As the client named it. */
   readonly model: string;
+  /** Unset for a conversation. A model rests for each kind apart, so asking it for the wrong one benches nobody. */
+  readonly kind?: string;
   /** Set when the client wants a stream of events. */
   readonly stream?: StreamForm;
   /** Leaves out candidates that must not serve this request. */

@@ -27,6 +27,8 @@ export interface Endpoint {
   readonly path: RegExp;
   /** A POST that no provider charges for, such as a token count. */
   readonly free?: boolean;
+  /** Only some of its requests cost anything, so it checks the budget when it meets one. */
+  readonly checksBudget?: boolean;
   /** May throw a `GatewayError`, which the surface puts in the client's form. */
   serve(call: Call): Promise<HttpReply>;
 }
@@ -41,6 +43,8 @@ export interface Call {
   readonly owner: string;
   readonly catalog: Catalog;
   readonly board: CooldownBoard;
+  /** Set by `aside`: cooldowns neither apply to this work nor come of it. */
+  readonly aside?: boolean;
   readonly store: Store;
   readonly trace: Trace;
   /** Aborts, with a `GatewayError`, when the client has gone or time is up. */

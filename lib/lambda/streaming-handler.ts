@@ -35,7 +35,12 @@ export function streamingHandler(service: Service): StreamingHandler {
   }).handler(async (event: UrlEvent, context: InvocationContext) => {
     const reply = await service(requestOf(event, context));
     replies.set(event, reply);
-    return { statusCode: reply.status, headers: reply.headers, body: streamOf(reply.body) };
+    // A 204 cannot have the byte that `streamOf` adds.
+    return {
+      statusCode: reply.status === 204 ? 200 : reply.status,
+      headers: reply.headers,
+      body: streamOf(reply.body),
+    };
   });
   // middy's typings describe a handler as its author writes it, not as Lambda calls it.
   return handler as unknown as StreamingHandler;

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import dynalite from "dynalite";
 import { AwsClient, type AwsConnection } from "../store/aws-client.ts";
@@ -24,12 +25,21 @@ export async function startDatabase(path?: string): Promise<Listening> {
   const server = dynalite({ path, createTableMs: 0 });
   const door = path === undefined ? "" : `/${randomUUID()}`;
   const [handle] = server.listeners("request");
+  const answering = new Set<ServerResponse>();
   server.removeAllListeners("request").on("request", (request, response) => {
+    answering.add(response.once("finish", () => answering.delete(response)));
     if (request.url?.startsWith(door)) handle?.(request, response);
     else response.writeHead(403).end();
   });
   const { url, close } = await listen(server);
-  const database = { url: url + door, close };
+  const database = {
+    url: url + door,
+    async close() {
+      // dynalite throws, uncaught, when it is closed in mid-write, and goes on writing for a caller that has gone.
+      while (answering.values().some(({ req, writableEnded }) => req.complete && !writableEnded)) await sleep(10);
+      await close();
+    },
+  };
   const client = new AwsClient(DYNAMODB, connection(database.url));
   const { TableNames } = await client.call<{ TableNames: string[] }>("ListTables", {});
   if (!TableNames.includes(TableName)) await createTable(client);

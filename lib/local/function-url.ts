@@ -74,7 +74,9 @@ async function eventOf(request: IncomingMessage): Promise<UrlEvent | undefined> 
   }
   const bytes = Buffer.concat(chunks);
   const isBase64Encoded = !TEXT_TYPES.test(request.headers["content-type"] ?? "") || !isUtf8(bytes);
-  if (size * (isBase64Encoded ? 4 / 3 : 1) > LIMITS.requestBytes) return undefined;
+  const body = bytes.toString(isBase64Encoded ? "base64" : "utf8");
+  // Lambda's limit is on its event, which holds the body as a JSON string.
+  if (size > LIMITS.requestBytes || Buffer.byteLength(JSON.stringify(body)) > LIMITS.requestBytes) return undefined;
   const [rawPath = "", ...query] = (request.url ?? "").split("?");
   const headers = Object.entries(request.headersDistinct).map(([name, values]) => [name, values?.join(",")]);
   return {
@@ -82,7 +84,7 @@ async function eventOf(request: IncomingMessage): Promise<UrlEvent | undefined> 
     rawQueryString: query.join("?"),
     headers: { ...Object.fromEntries(headers), "x-forwarded-proto": "http" },
     requestContext: { http: { method: request.method ?? "GET" } },
-    body: bytes.toString(isBase64Encoded ? "base64" : "utf8"),
+    body,
     isBase64Encoded,
   };
 }

@@ -9,6 +9,7 @@ import type { CanonicalRequest, Generation, OutputFormat, Prompt } from "../cano
 import type { CanonicalResponse } from "../canonical/response.ts";
 import type { ToolChoice } from "../canonical/tools.ts";
 import type { Passthrough } from "./passthrough.ts";
+import type { StorageRules } from "./wire/references.ts";
 
 /** A wire format for conversations. Every provider speaks one, and clients speak some. */
 export interface Protocol {
@@ -19,6 +20,7 @@ export interface Protocol {
 export interface ClientProtocol extends Protocol {
   readonly client: ClientHalf;
   readonly passthrough: Passthrough;
+  readonly storage: StorageRules;
 }
 
 // The client half

@@ -37,4 +37,6 @@ export interface Target {
 
 export interface Candidate extends Target {
   readonly account: Account;
+  /** What it is asked for, if not a conversation. */
+  readonly operation?: string;
 }

@@ -8,6 +8,9 @@ export interface Cooldown {
   readonly account: string;
   /** Unset when the whole account rests. */
   readonly model?: string;
+  readonly operation?: string;
+  /** Set when the caller chose the model, so that there is no end to such names. */
+  readonly callerNamed?: boolean;
   readonly fingerprint: string;
   readonly code: ErrorCode;
   /** Milliseconds since the epoch. */
@@ -23,17 +26,18 @@ export type Cooldowns = ReadonlyMap<string, Cooldown>;
 /** How long strikes are remembered after a rest has ended. */
 export const STRIKE_MEMORY_MS = 15 * 60_000;
 
-type Scope = Pick<Cooldown, "provider" | "account" | "fingerprint" | "model">;
+type Scope = Pick<Cooldown, "provider" | "account" | "fingerprint" | "model" | "operation">;
 
 /** The fingerprint is part of the scope, so a new credential starts with a clean record. */
-export const scopeOf = ({ provider, account, fingerprint, model = "" }: Scope) =>
-  `${provider}#${account}#${fingerprint}#${model}`;
+export const scopeOf = ({ provider, account, fingerprint, model = "", operation = "" }: Scope) =>
+  `${provider}#${account}#${fingerprint}#${operation}#${model}`;
 
-const scopeFor = ({ provider, account }: Candidate, model?: string): Scope => ({
+const scopeFor = ({ provider, account, operation }: Candidate, model?: string): Scope => ({
   provider: provider.name,
   account: account.name,
   fingerprint: account.fingerprint,
   model,
+  operation: model === undefined ? undefined : operation,
 });
 
 /** The records that concern a candidate: its account's, and its model's. */
@@ -42,7 +46,7 @@ export function cooldownsOf(candidate: Candidate, cooldowns: Cooldowns): Cooldow
   return [undefined, candidate.model].flatMap((model) => cooldowns.get(scopeOf(scopeFor(candidate, model))) ?? []);
 }
 
-export const isLastResort = ({ code }: Cooldown) => RESTS[code]?.lastResort ?? false;
+const isLastResort = ({ code }: Cooldown) => RESTS[code]?.lastResort ?? false;
 
 /** The rest that keeps a candidate away now. One that forbids a try outranks one that only defers it. */
 export function restOf(candidate: Candidate, cooldowns: Cooldowns, now: number): Cooldown | undefined {
@@ -87,14 +91,18 @@ export function cooldownFor(
   const strikes = previous ? previous.strikes + Number(startedAt >= previous.failedAt) : 1;
   const backoff = Math.min(rest.first * 2 ** (strikes - 1), rest.longest);
   const length = Math.min(error.details.retryAfterMs ?? backoff, maxCooldown * 1000);
-  return { ...scope, code: error.code, failedAt, until: failedAt + Math.ceil(length), strikes };
+  const callerNamed = (scope.model !== undefined && candidate.callerNamed) || undefined;
+  return { ...scope, callerNamed, code: error.code, failedAt, until: failedAt + Math.ceil(length), strikes };
 }
 
 /** One request is over a whole minute's limit, or could cost more than is left. Smaller ones still go through. */
 const OVERSIZED = /^request too large|^this request requires more credits, or fewer max_tokens/i;
 
+/** The model is there, for clients of another protocol. */
+const WRONG_ENDPOINT = /only supported in v1\/|not supported in the v1\//i;
+
 /** No caller may bench an account for the others, by naming a model or by the size of one request. */
 function isCallersDoing({ candidate, error }: Failure): boolean {
-  if (error.code === "model_not_found") return candidate.callerNamed;
+  if (error.code === "model_not_found") return candidate.callerNamed || WRONG_ENDPOINT.test(error.message);
   return error.status === 429 && OVERSIZED.test(error.message);
 }

@@ -25,7 +25,8 @@ export function exhaustion(model: string, obstacles: readonly Obstacle[], now: n
     return errors.find(({ code }) => code === "unsupported") ?? errors[0] ?? missing();
   }
 
-  const waitOf = ({ cooldown }: Obstacle) => Math.max(0, (cooldown?.until ?? now) - now);
+  const waitOf = ({ cooldown, error }: Obstacle) =>
+    cooldown ? Math.max(0, cooldown.until - now) : (error?.details.retryAfterMs ?? 0);
   const first = obstacles
     .filter((obstacle) => !isPermanent(obstacle))
     .reduce((a, b) => (waitOf(b) < waitOf(a) ? b : a));

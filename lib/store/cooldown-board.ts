@@ -1,10 +1,19 @@
+import { hash } from "node:crypto";
 import { type Cooldown, type Cooldowns, STRIKE_MEMORY_MS, scopeOf } from "../routing/cooldowns.ts";
 import { LIVE } from "./store.ts";
-import { expiryAt, type Item, type Table } from "./table.ts";
+import { expiryAt, type Item, type ItemKey, type Table } from "./table.ts";
 
 const PREFIX = "cooldown#";
 
-export const cooldownKey = (cooldown: Cooldown) => ({ pk: LIVE, sk: PREFIX + scopeOf(cooldown) });
+/** Every instance reads all cooldowns, so those of models that callers name share this many items in each account. */
+const CALLER_SLOTS = 32;
+
+function cooldownKey(cooldown: Cooldown): ItemKey {
+  const scope = scopeOf(cooldown);
+  if (!cooldown.callerNamed) return { pk: LIVE, sk: PREFIX + scope };
+  const slot = hash("sha256", scope, "buffer").readUInt8() % CALLER_SLOTS;
+  return { pk: LIVE, sk: PREFIX + scopeOf({ ...cooldown, operation: "slot", model: String(slot) }) };
+}
 
 /** The cooldowns of all instances. This instance's own take effect at once, ahead of their write. */
 export class CooldownBoard {

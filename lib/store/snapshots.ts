@@ -7,7 +7,7 @@ import type { Store } from "./store.ts";
 /** No request acts on older news than this while the table answers. */
 export const FRESH_MS = 1500;
 /** While the table fails, how long the last snapshot serves, and how often the table is tried again. */
-export const STALE_MS = 5 * 60_000;
+const STALE_MS = 5 * 60_000;
 const RETRY_MS = 5000;
 
 export interface Snapshot {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { AwsClient, type AwsConnection, AwsError, type AwsService } from "./aws-client.ts";
 
 export const DYNAMODB: AwsService = {
@@ -8,7 +9,7 @@ export const DYNAMODB: AwsService = {
 };
 
 /** Every item has this in `v`. A change to any item's form needs a new number and a migration. */
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 type Value = string | number | Uint8Array;
 type Attributes = Readonly<Record<string, Value | undefined>>;
@@ -31,6 +32,7 @@ export const expiryAt = (ms: number) => Math.ceil(ms / 1000);
 
 const BATCH_SIZE = 100;
 const BATCH_ROUNDS = 5;
+const BATCH_BACKOFF_MS = 10;
 
 /** The one table. All reads are strongly consistent, and all writes touch a single item. */
 export class Table {
@@ -116,12 +118,15 @@ export class Table {
   }
 
   /** DynamoDB hands back the keys that it had no room or capacity for. */
-  async #getBatch(keys: Wire[], rounds = BATCH_ROUNDS): Promise<Item[]> {
+  async #getBatch(keys: Wire[], round = 1): Promise<Item[]> {
     const input = { RequestItems: { [this.#name]: { Keys: keys, ConsistentRead: true } } };
     const { Responses, UnprocessedKeys } = await this.#call("BatchGetItem", input);
     const left = UnprocessedKeys?.[this.#name]?.Keys ?? [];
     const items = liveItems(Responses?.[this.#name] ?? []);
-    return left.length > 0 && rounds > 1 ? [...items, ...(await this.#getBatch(left, rounds - 1))] : items;
+    if (left.length === 0) return items;
+    if (round === BATCH_ROUNDS) throw new AwsError("ThrottlingException", "DynamoDB kept handing keys back unread.");
+    await sleep(BATCH_BACKOFF_MS * 2 ** round);
+    return [...items, ...(await this.#getBatch(left, round + 1))];
   }
 }
 

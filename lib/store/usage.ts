@@ -54,6 +54,16 @@ export async function readSpend({ table }: Store, key: string, time: number): Pr
   return Number((await table.get(spendKey(key, dayOf(time))))?.cost ?? 0);
 }
 
+export async function readSpends(
+  { table }: Store,
+  keys: readonly string[],
+  time: number,
+): Promise<Map<string, number>> {
+  const places = new Map(keys.map((key) => [key, spendKey(key, dayOf(time))]));
+  const costs = new Map((await table.getMany([...places.values()])).map(({ pk, cost }) => [pk, Number(cost)]));
+  return new Map(places.entries().map(([key, { pk }]) => [key, costs.get(pk) ?? 0]));
+}
+
 const rowOf = (item: Item): UsageRow => ({
   day: String(item.day),
   key: String(item.key),

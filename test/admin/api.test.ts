@@ -112,6 +112,7 @@ describe.concurrent("apply", () => {
       [["PUT", "config", { ...config, keys: { twin: { secret: OTHER_KEY } } }], 'that of the key "ana"'],
       [["PUT", "config", withProvider("anthropic", ["spare"])], "accounts.spare: a command has added"],
       [["PUT", "config", withProvider("openai-chat")], "Keep the provider and its runtime"],
+      [["PUT", "config", { providers: { claude: providerConfig("http://127.0.0.1:1", "anthropic") } }], "and hosts"],
       [["POST", "config/plan", {}], "account remove claude/spare"],
       [["PUT", "keys/tester", { secret: `${KEY}-new` }], 'The configuration has a key "tester"'],
       [["PUT", "keys/ana", { secret: `${KEY}-new` }], 'There is a key "ana" already'],

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { application, HELLO, post } from "../support/clients.ts";
+import { anthropicClient, application, HELLO, openaiClient, post } from "../support/clients.ts";
 import { secretOf } from "../support/gateway.ts";
 import { startPool } from "../support/pool.ts";
 import { DIALECTS, errorBody, errorEvent, signatureOf } from "../support/wire.ts";
@@ -99,6 +99,40 @@ describe("a caller cannot bench the pool", () => {
     expect((await gateway.store.table.query("live")).map(({ sk }) => sk)).toEqual(["head"]);
   });
 
+  test.each([
+    ["audio/speech", "The model does not exist", { input: "hi", voice: "alloy" }],
+    ["chat/completions", "This model is only supported in v1/responses", HELLO["openai-chat"]],
+  ])("by sending an alias to %s, which its model does not serve", async (path, message, body) => {
+    const behaviour = { a: (call) => call.fail(404, message) };
+    const { gateway } = await startPool([["openai-chat", ["a"]]], behaviour);
+    await expect(openaiClient(gateway).post(`/${path}`, { body: { model: "pool", ...body } })).rejects.toThrow(message);
+    delete behaviour.a;
+    expect((await ask(gateway)).status).toBe(200);
+  });
+
+  test("or swell the table, by making up models that fail", async () => {
+    const { gateway } = await startPool([["openai-chat", ["a"]]], { a: (call) => call.fail(500, "Down") });
+    for (let number = 0; number < 50; number++) await gateway.logOf(await ask(gateway, `p0/made-up-${number}`));
+    const { length } = await gateway.store.table.query("live", ["cooldown#", "cooldown$"]);
+    expect([length > 10, length <= 32]).toEqual([true, true]);
+  });
+
+  test("or ring an alarm, with a token count", async () => {
+    const { gateway } = await startPool([["anthropic", ["a"]]], {
+      a: (call) => call.fail(429, "Slow down", { "retry-after": "9" }),
+    });
+    const { messages } = HELLO.anthropic;
+    const refusal = await anthropicClient(gateway)
+      .messages.countTokens({ model: "pool", messages })
+      .catch((error) => error);
+    const { exhausted, attempts } = await gateway.logOf(refusal);
+    expect([refusal.headers.get("retry-after"), exhausted, attempts[0].cooldownMs]).toEqual([
+      "9",
+      undefined,
+      undefined,
+    ]);
+  });
+
   test("by naming a missing model beside the alias", async () => {
     const { gateway, used } = await startPool(TWO, { a: (call) => call.fail(404, "The model does not exist") });
     const body = { ...HELLO["openai-chat"], models: ["made-up"] };
@@ -164,6 +198,18 @@ test("one budget covers all of a request's attempts", async () => {
     { routing: { maxAttempts: 3 } },
   );
   expect([(await ask(gateway)).status, used()]).toEqual([502, ["a", "b", "c"]]);
+});
+
+test("a request is put down to the target that was called, not to one that was skipped after it", async () => {
+  const { gateway } = await startPool(
+    [
+      ["openai-chat", ["a"]],
+      ["anthropic", ["b"]],
+    ],
+    { a: (call) => call.fail(500, "Down") },
+  );
+  const response = await ask(gateway, "pool", { body: { ...HELLO["openai-chat"], n: 2 } });
+  expect([response.status, response.headers.get("x-dragoman-resolved-model")]).toEqual([502, "p0/house-model"]);
 });
 
 test("a target that cannot carry the request is skipped without a call", async () => {

@@ -98,6 +98,11 @@ describe("bad input", () => {
     ]);
   });
 
+  test("behind one domain, a stray path shows every protocol's base path", async () => {
+    const response = await fetch(`${gateway.url}/openai/messages`, { headers: { "x-amz-cf-id": "1" } });
+    expect(await refusal(response)).toEqual([404, expect.stringContaining("/openai/v1, /anthropic, /gemini")]);
+  });
+
   test("a compressed body, and one with a byte order mark, read as the plain one", async () => {
     await chat({ body: HELLO_TEXT });
     await chat({ body: `\uFEFF${HELLO_TEXT}` });
@@ -109,6 +114,7 @@ describe("bad input", () => {
   test("a body past a limit of size or depth is refused", async () => {
     const bomb = gzipSync(Buffer.alloc(LIMITS.decompressedBytes + 1, " "));
     expect((await chat({ body: bomb, headers: { "content-encoding": "gzip" } })).status).toBe(413);
+    expect((await chat({ body: '"'.repeat(LIMITS.requestBytes / 2) })).status).toBe(413);
     expect((await chat({ body: " ".repeat(LIMITS.requestBytes + 1) })).status).toBe(413);
     expect(await refusal(await chat({ body: `{"a":${"[".repeat(100_000)}` }))).toEqual([
       400,

@@ -3,7 +3,6 @@ import { lastIssuer } from "../../lib/conversion/capsule.ts";
 import { receive } from "../../lib/conversion/engine.ts";
 import { traitsOf } from "../../lib/conversion/model-families.ts";
 import { protocols } from "../../lib/protocols/registry.ts";
-import { storageOf } from "../../lib/protocols/storage.ts";
 import { withRepeats } from "../../lib/protocols/wire/repeated-keys.ts";
 import { runtimeOf } from "../../lib/runtimes/registry.ts";
 import { CONVERSATIONS, conversationRequest, ISSUER } from "./corpus.ts";
@@ -16,7 +15,7 @@ export function received(dialect, text, stream, query = "alt=sse") {
   const params = { ...protocol.client.path.exec(path).groups };
   const request = { text, params, query: new URLSearchParams(query), headers: {}, traceId: "trace", receivedAt: 0 };
   const inbound = receive(protocol, request);
-  storageOf(protocol).references(withRepeats(inbound.document));
+  protocol.storage.references(withRepeats(inbound.document));
   lastIssuer(text);
   return inbound;
 }

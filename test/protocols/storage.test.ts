@@ -2,11 +2,10 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { JsonDocument } from "../../lib/conversion/json-document.ts";
 import { protocols } from "../../lib/protocols/registry.ts";
-import { storageOf } from "../../lib/protocols/storage.ts";
 import { withRepeats } from "../../lib/protocols/wire/repeated-keys.ts";
 
 const found = (dialect, text) =>
-  storageOf(protocols[dialect])
+  protocols[dialect].storage
     .references(withRepeats(new JsonDocument(text)))
     .map(({ kind, field }) => `${kind} ${field}`);
 

@@ -1,6 +1,5 @@
 import { GatewayError, invalid } from "../../canonical/errors.ts";
 import type { Inbound } from "../../conversion/plan.ts";
-import { storageOf } from "../../protocols/storage.ts";
 import type { Reference } from "../../protocols/wire/references.ts";
 import { withRepeats } from "../../protocols/wire/repeated-keys.ts";
 import type { Candidate, Target } from "../../routing/catalog.ts";
@@ -24,7 +23,7 @@ export interface Confinement {
 /** Checks all that a request refers to against its key. A request that refers to nothing costs no look-up. */
 export async function confine(call: Call, inbound: Inbound): Promise<Confinement> {
   const body = withRepeats(inbound.document);
-  const references = storageOf(inbound.protocol).references(body);
+  const references = inbound.protocol.storage.references(body);
   if (references.length === 0) return {};
   const { catalog, key, trace } = call;
   trace.requestedModel = inbound.call.model;

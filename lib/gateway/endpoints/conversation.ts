@@ -6,7 +6,6 @@ import { traitsOf } from "../../conversion/model-families.ts";
 import type { Destination, Inbound, Plan } from "../../conversion/plan.ts";
 import type { ClientProtocol } from "../../protocols/protocol.ts";
 import { type ProtocolName, protocols } from "../../protocols/registry.ts";
-import { storageOf } from "../../protocols/storage.ts";
 import { bestMatch } from "../../routing/pattern.ts";
 import type { HttpResponse } from "../../transport/http.ts";
 import type { Attempt } from "../attempt.ts";
@@ -59,6 +58,10 @@ export async function readTurn(protocol: ClientProtocol, call: Call, text: strin
       "This key is limited to some models, so its requests may not name fallback models.",
     );
   }
+  if (key.limits?.monthlyBudget !== undefined && protocol.storage.inBackground?.(received.document.value)) {
+    const reason = "its cost would be known only if it is fetched";
+    throw new GatewayError("forbidden", `A key with a budget may not run a response in the background: ${reason}.`);
+  }
   return { ...(await confine(call, received)), inbound: await withStoredReasoning(received, call) };
 }
 
@@ -82,7 +85,7 @@ async function converse(turn: Turn, attempt: Attempt): Promise<Answer> {
   attempt.declare(planned.mode, planned.adjustments);
   const response = await attempt.send({ ...planned.endpoint, body: planned.body });
   const relay = planned.relay(destination.quirks?.streamsOnly || isStream(response, planned.upstreamStreams));
-  const background = storageOf(protocol).inBackground?.(document.value) ?? false;
+  const background = protocol.storage.inBackground?.(document.value) ?? false;
   const unbilled = background && !call.stream;
   const record = recorder(attempt, planned, relay.progress, { requestedModel: call.model, unbilled });
   // A background reply lives on at its provider, and its client needs the id at once to cancel or resume it.

@@ -58,6 +58,7 @@ function serve(call: Call, { inbound, holder }: Turn, client: EmbeddingCall): Pr
   const { model } = inbound.call;
   return dispatch(call, {
     model,
+    kind: "embeddings",
     conversation: undefined,
     // Another model's vectors would spoil the caller's index without a sign. The first target
     // decides which model is meant, even when it has no account left to be a candidate.

@@ -70,6 +70,7 @@ function routing(job: Job<MediaFormat>, { key }: Call): Omit<Operation, "attempt
   return {
     model,
     stream: stream ? EVENTS : undefined,
+    kind: job.format.path,
     conversation: undefined,
     narrow: (candidates) => (storedField ? candidates.slice(0, 1).map(storageAccount) : candidates),
   };

@@ -35,6 +35,7 @@ export const rerank: readonly Endpoint[] = [
       const request = readRerankRequest(document.value);
       return dispatch(call, {
         model: inbound.call.model,
+        kind: "rerank",
         conversation: undefined,
         attempt: (attempt) => rank(request, document, attempt),
       });

@@ -53,5 +53,5 @@ async function accountForOutput(call: Call, id: string, body: Uint8Array): Promi
   const { usage } = protocol.passthrough.createWatcher({}).inspect(Buffer.from(body).toString());
   if (!usage || usage.output + usage.reasoning === 0 || !(await claimBilling(call.store, id))) return;
   call.trace.usage = { ...NO_USAGE, output: usage.output, reasoning: usage.reasoning };
-  await account(call);
+  await account(call, 0);
 }

@@ -2,7 +2,6 @@ import { GatewayError } from "../../canonical/errors.ts";
 import type { ApiName } from "../../protocols/api.ts";
 import type { ClientProtocol } from "../../protocols/protocol.ts";
 import { protocols } from "../../protocols/registry.ts";
-import { storageOf } from "../../protocols/storage.ts";
 import { anthropicDialect, type Dialect, geminiDialect, openaiDialect } from "../../protocols/unknown/dialect.ts";
 import type { Candidate } from "../../routing/catalog.ts";
 import { allows } from "../../routing/resolve.ts";
@@ -56,10 +55,7 @@ export async function passOn(call: Call, api: Api): Promise<HttpReply> {
 
 /** A response stays its key's own, by whichever endpoint it is reached. */
 async function responseHolder(call: Call, api: Api, { path, body }: UnknownRequest): Promise<Candidate | undefined> {
-  const ids = [
-    api.responsePath?.exec(path)?.groups?.id,
-    previousResponse(storageOf(api.protocol).references(body))?.id,
-  ];
+  const ids = [api.responsePath?.exec(path)?.groups?.id, previousResponse(api.protocol.storage.references(body))?.id];
   let holder: Candidate | undefined;
   for (const id of ids.filter((one) => one !== undefined)) {
     const record = await findRecord(call, id);

@@ -3,6 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { GatewayError } from "../../canonical/errors.ts";
 import type { JsonObject } from "../../canonical/json.ts";
 import { providerObject } from "../../protocols/wire/sse.ts";
+import { checkBudget } from "../admission.ts";
 import { JSON_TYPE } from "../http.ts";
 import type { Call } from "../surface.ts";
 import { openaiSurface } from "../surfaces/openai.ts";
@@ -16,6 +17,7 @@ export function openaiApi(call: Call): OpenaiApi {
     const method = body ? "POST" : "GET";
     const endpoint = openaiSurface.endpoints.find((one) => one.method === method && one.path.test(path));
     if (!endpoint) throw new GatewayError("internal", `The gateway has no endpoint "${path}".`);
+    if (body) await checkBudget(call);
     const request = {
       ...call.request,
       method,

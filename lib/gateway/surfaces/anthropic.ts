@@ -3,11 +3,12 @@ import { conversationEndpoint } from "../endpoints/conversation.ts";
 import { anthropicModels } from "../endpoints/models.ts";
 import { anthropicTokenCount } from "../endpoints/token-count.ts";
 import { anthropicUnknown } from "../endpoints/unknown.ts";
+import { FUNCTIONS } from "../functions.ts";
 import type { Surface } from "../surface.ts";
 
 export const anthropicSurface: Surface = {
   prefix: /^\/anthropic\/v1\//,
-  basePath: "/anthropic",
+  basePath: FUNCTIONS.anthropic.basePath,
   encodeError: anthropic.client.encodeError,
   endpoints: [conversationEndpoint(anthropic), ...anthropicTokenCount, ...anthropicModels, ...anthropicUnknown],
 };

@@ -1,3 +1,4 @@
+import { FUNCTIONS } from "../functions.ts";
 import { serveMcp } from "../mcp/endpoint.ts";
 import type { Surface } from "../surface.ts";
 
@@ -7,7 +8,7 @@ const SERVER_ERROR = -32000;
 
 export const mcpSurface: Surface = {
   prefix: /^\/mcp\/v1(\/|$)/,
-  basePath: "/mcp/v1",
+  basePath: FUNCTIONS.mcp.basePath,
   encodeError: ({ status, code, message }) => ({
     status,
     body: {
@@ -16,5 +17,5 @@ export const mcpSurface: Surface = {
       error: { code: status === 400 ? INVALID_REQUEST : SERVER_ERROR, message, data: { code } },
     },
   }),
-  endpoints: [{ name: "mcp", path: /^$/, serve: serveMcp }],
+  endpoints: [{ name: "mcp", path: /^$/, checksBudget: true, serve: serveMcp }],
 };

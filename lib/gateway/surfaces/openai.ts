@@ -10,11 +10,12 @@ import { rerank } from "../endpoints/rerank.ts";
 import { storedResponses } from "../endpoints/stored-responses.ts";
 import { responsesTokenCount } from "../endpoints/token-count.ts";
 import { openaiUnknown } from "../endpoints/unknown.ts";
+import { FUNCTIONS } from "../functions.ts";
 import type { Surface } from "../surface.ts";
 
 export const openaiSurface: Surface = {
   prefix: /^\/openai\/v1\//,
-  basePath: "/openai/v1",
+  basePath: FUNCTIONS.openai.basePath,
   encodeError: openaiChat.client.encodeError,
   endpoints: [
     conversationEndpoint(openaiChat),

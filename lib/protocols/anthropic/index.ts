@@ -9,6 +9,7 @@ import { encodeError, encodeStreamError } from "./errors.ts";
 import { ANTHROPIC } from "./name.ts";
 import { passthrough } from "./passthrough.ts";
 import { readCall } from "./read-call.ts";
+import { storage } from "./references.ts";
 
 const FIELD_NAMES: FieldNames = {
   maxOutputTokens: "max_tokens",
@@ -59,6 +60,7 @@ const PING = sseNamed({ type: "ping" });
 /** Anthropic's Messages API. */
 export const anthropic: ClientProtocol = {
   name: ANTHROPIC,
+  storage,
   client: {
     path: /^messages$/,
     readCall,

@@ -12,6 +12,7 @@ export function completionsOver(chat: ClientProtocol): ClientProtocol {
   return {
     // Under Chat's name, fields that the IR lacks are restored for a Chat provider.
     name: chat.name,
+    storage: chat.storage,
     client: {
       ...client,
       path: /^completions$/,

@@ -18,6 +18,7 @@ import { acceptsMedia, acceptsResultMedia } from "./media.ts";
 import { GEMINI } from "./name.ts";
 import { passthrough } from "./passthrough.ts";
 import { field, listOf } from "./proto-json.ts";
+import { storage } from "./references.ts";
 
 const rules: UpstreamRules = {
   generation: [
@@ -49,6 +50,7 @@ const rules: UpstreamRules = {
 
 export const gemini: ClientProtocol = {
   name: GEMINI,
+  storage,
   client: {
     path: /^models\/(?<model>.+):(?<method>generateContent|streamGenerateContent)$/,
     readCall,

@@ -10,6 +10,7 @@ import { encodeRequest } from "./encode-request.ts";
 import { NAME } from "./name.ts";
 import { passthrough } from "./passthrough.ts";
 import { readCall } from "./read-call.ts";
+import { storage } from "./references.ts";
 
 const rules: UpstreamRules = {
   generation: [
@@ -47,6 +48,7 @@ const rules: UpstreamRules = {
 /** OpenAI's Chat Completions, and the dialects of it that compatible vendors speak. */
 export const openaiChat: ClientProtocol = {
   name: NAME,
+  storage,
   client: {
     path: /^chat\/completions$/,
     readCall,

@@ -24,7 +24,7 @@ export const withGoogleSignature = (thought_signature: string) => ({
 /** The signed or encrypted part of an entry of OpenRouter's `reasoning_details`. */
 export const detailSignature = (detail: JsonObject) => asString(detail.signature) || asString(detail.data);
 
-export const reasoningFieldOf = (message: JsonObject) => TEXT_FIELDS.find((field) => asString(message[field]));
+const reasoningFieldOf = (message: JsonObject) => TEXT_FIELDS.find((field) => asString(message[field]));
 
 /** For models that refuse a tool loop whose turns bring no reasoning back. */
 export function withReasoningField(message: JsonObject): JsonObject {

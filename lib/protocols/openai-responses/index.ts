@@ -8,6 +8,7 @@ import { encodeRequest, rules } from "./encode-request.ts";
 import { encodeStreamError } from "./errors.ts";
 import { PROTOCOL } from "./names.ts";
 import { passthrough } from "./passthrough.ts";
+import { storage } from "./references.ts";
 
 const FIELD_NAMES: FieldNames = {
   maxOutputTokens: "max_output_tokens",
@@ -27,6 +28,7 @@ const KEEP_ALIVE = sseNamed({ type: "keepalive" });
 
 export const openaiResponses: ClientProtocol = {
   name: PROTOCOL,
+  storage,
   client: {
     path: /^responses$/,
     readCall,

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { readSpend } from "../../../lib/store/usage.ts";
+import { readSpend, readUsage } from "../../../lib/store/usage.ts";
 import { anthropicClient, HELLO, openaiClient, post } from "../../support/clients.ts";
 import { KEY, providerConfig, secretOf, startGateway } from "../../support/gateway.ts";
 import { startProvider } from "../../support/provider.ts";
@@ -142,6 +142,15 @@ describe("a stored response", () => {
       call.json({ ...QUEUED, status: "completed", usage: { input_tokens: 3, output_tokens: 7 } });
     await Promise.all([fetched(), fetched()]);
     expect(await readSpend(gateway.store, "tester", Date.now())).toBe(7);
+    expect(await readUsage(gateway.store, "2000-01-01", "9999-01-01")).toMatchObject([{ requests: 1, output: 7 }]);
+  });
+
+  test("in the background is no way round a budget", async () => {
+    const providers = { openai: providerConfig(provider.url, "openai-responses") };
+    await gateway.apply({ providers, keys: { tester: { secret: KEY, limits: { monthlyBudget: 1 } } } });
+    const creating = responses().create({ model: "openai/gpt-5", input: "hello", background: true });
+    await expect(creating).rejects.toMatchObject({ status: 403 });
+    expect(provider.calls).toEqual([]);
   });
 
   test("stays its first owner's when a provider repeats the id", async () => {

@@ -185,7 +185,11 @@ describe.each([
     const client = await connect({ gateway });
     const ask = () => client.callTool({ name: "chat", arguments: { model: "oa/gpt-5", prompt: "Hi" } });
     expect((await logOf(await ask(), gateway)).cost).toBeGreaterThan(0);
-    await expect(ask()).rejects.toThrow(/monthly budget/);
+    expect(await ask()).toMatchObject({
+      isError: true,
+      content: [{ text: expect.stringContaining("monthly budget") }],
+    });
+    expect((await (await connect({ gateway })).listTools()).tools).toHaveLength(5);
   });
 
   test("cannot connect without a valid key", async () => {
