@@ -46,7 +46,7 @@ export function leadsIntoStorage(url: string): boolean {
 }
 
 /** Gemini takes a key in camel or snake case, and servers written in Go take it in any case. */
-export const spelling = (key: string) => key.toUpperCase().replaceAll("_", "");
+export const spelling = (key: string) => (key.includes("_") ? key.replaceAll("_", "") : key).toUpperCase();
 
 /** Follows the given members and no others, so that schemas, arguments and text are never looked at. */
 export function within(members: Readonly<Record<string, Finder>>): Finder {
