@@ -2,8 +2,8 @@ import { asArray, asNumber, asObject, isObject, type JsonObject, parseObject } f
 import type { Observation, Watcher } from "../passthrough.ts";
 import { failureOf, finishOf, holdsAnswer, holdsError, missingAnswer, UsageTally } from "./outcome.ts";
 
-/** Few branches that open with few different letters let V8 skip through the text, four times as fast. */
-const NOTABLE = /"usage"\s*:\s*[{"]|"error"(?!\s*:\s*null)|reason"\s*:\s*"[^"]|\[DONE\]/;
+/** No branch opens with a quote, which is everywhere in JSON and would keep V8 from skipping through the text. */
+const NOTABLE = /usage"\s*:\s*[{"]|error"(?!\s*:\s*null)|eason"\s*:\s*"[^"]|\[DONE\]/;
 
 const OUTPUT_FIELDS = [
   "content",
