@@ -20,7 +20,7 @@ export function bundle(name: FunctionName, outdir: string): Metafile {
     format: "esm",
     // What is imported dynamically, such as the price data, stays off the cold start.
     splitting: true,
-    // The AWS SDK's ES modules can be tree-shaken, and its CommonJS cannot.
+    // A package's ES modules can be tree-shaken, and its CommonJS cannot.
     mainFields: ["module", "main"],
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
     minify: true,

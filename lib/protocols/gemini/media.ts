@@ -1,22 +1,9 @@
 import type { MediaBlock } from "../../canonical/content.ts";
 import type { JsonObject } from "../../canonical/json.ts";
+import { typeOfName } from "../wire/media.ts";
 
 const READABLE = /^(image\/(?!svg)|audio\/|video\/|text\/|application\/pdf$)/;
 const READABLE_IN_RESULTS = /^(image\/(png|jpeg|webp)|application\/pdf)$/;
-
-const TYPE_BY_SUFFIX = new Map(
-  Object.entries({
-    png: "image/png",
-    jpg: "image/jpeg",
-    jpeg: "image/jpeg",
-    webp: "image/webp",
-    gif: "image/gif",
-    pdf: "application/pdf",
-    mp3: "audio/mpeg",
-    wav: "audio/wav",
-    mp4: "video/mp4",
-  }),
-);
 
 /** Gemini fetches links itself, and only over HTTPS. */
 export function acceptsMedia({ source, mediaType }: MediaBlock): boolean {
@@ -30,7 +17,6 @@ export const acceptsResultMedia = ({ source, mediaType = "" }: MediaBlock) =>
 export function mediaPart({ source, mediaType, filename: displayName }: MediaBlock): JsonObject {
   if (source.type === "base64") return { inlineData: { mimeType: mediaType, data: source.data, displayName } };
   // Gemini wants a link's type, which other protocols do not state.
-  const suffix = URL.parse(source.url)?.pathname.split(".").at(-1) ?? "";
-  const mimeType = mediaType ?? TYPE_BY_SUFFIX.get(suffix.toLowerCase());
+  const mimeType = mediaType ?? typeOfName(URL.parse(source.url)?.pathname ?? "");
   return { fileData: { mimeType, fileUri: source.url, displayName } };
 }

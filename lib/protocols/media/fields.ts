@@ -2,30 +2,7 @@ import * as v from "valibot";
 import type { Adjustments } from "../../canonical/adjustments.ts";
 import type { MediaBlock } from "../../canonical/content.ts";
 import { invalid } from "../../canonical/errors.ts";
-import { bareMediaType } from "../wire/media.ts";
-
-const TYPE_BY_SUFFIX = new Map(
-  Object.entries({
-    png: "image/png",
-    jpg: "image/jpeg",
-    jpeg: "image/jpeg",
-    webp: "image/webp",
-    gif: "image/gif",
-    aac: "audio/aac",
-    aiff: "audio/aiff",
-    flac: "audio/flac",
-    m4a: "audio/mp4",
-    mp3: "audio/mpeg",
-    mp4: "audio/mp4",
-    mpeg: "audio/mpeg",
-    mpga: "audio/mpeg",
-    oga: "audio/ogg",
-    ogg: "audio/ogg",
-    opus: "audio/ogg",
-    wav: "audio/wav",
-    webm: "audio/webm",
-  }),
-);
+import { bareMediaType, typeOfName } from "../wire/media.ts";
 
 /** A file in a form. */
 export class Upload {
@@ -41,10 +18,9 @@ export class Upload {
 
   /** SDKs send a file from disk as `application/octet-stream`, so its name may be all that tells its type. */
   toBlock(type: "image" | "audio", field: string): MediaBlock {
-    const suffix = this.#name.slice(this.#name.lastIndexOf(".") + 1).toLowerCase();
-    const mediaType = [bareMediaType(this.#type), TYPE_BY_SUFFIX.get(suffix)].find((one) =>
-      one?.startsWith(`${type}/`),
-    );
+    // A video container that is sent for transcription counts as its sound.
+    const named = typeOfName(this.#name)?.replace(/^video/, "audio");
+    const mediaType = [bareMediaType(this.#type), named].find((one) => one?.startsWith(`${type}/`));
     if (!mediaType)
       throw invalid(field, `needs an ${type} content type, or a file name that ends in an ${type} format`);
     if (this.bytes.length === 0) throw invalid(field, "is an empty file");

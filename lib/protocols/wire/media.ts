@@ -5,6 +5,32 @@ export type MediaData = Pick<MediaBlock, "source" | "mediaType">;
 
 export const bareMediaType = (type: string) => (type.split(";")[0] ?? "").trim().toLowerCase();
 
+const TYPE_BY_SUFFIX = new Map(
+  Object.entries({
+    png: "image/png",
+    jpg: "image/jpeg",
+    jpeg: "image/jpeg",
+    webp: "image/webp",
+    gif: "image/gif",
+    pdf: "application/pdf",
+    aac: "audio/aac",
+    aiff: "audio/aiff",
+    flac: "audio/flac",
+    m4a: "audio/mp4",
+    mp3: "audio/mpeg",
+    mp4: "video/mp4",
+    mpeg: "video/mpeg",
+    mpga: "audio/mpeg",
+    oga: "audio/ogg",
+    ogg: "audio/ogg",
+    opus: "audio/ogg",
+    wav: "audio/wav",
+    webm: "video/webm",
+  }),
+);
+
+export const typeOfName = (name: string) => TYPE_BY_SUFFIX.get(name.slice(name.lastIndexOf(".") + 1).toLowerCase());
+
 export function mediaKind(mediaType: string | undefined): MediaBlock["type"] {
   if (mediaType?.startsWith("image/")) return "image";
   return mediaType?.startsWith("audio/") ? "audio" : "file";
