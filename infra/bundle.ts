@@ -14,7 +14,7 @@ const fileOf = (path: string) => join(ROOT, path + extname(import.meta.filename)
 export const HANDLER = "index.handler";
 
 /** A file in `functions/`. */
-export type EntryName = FunctionName | "migration";
+export type EntryName = FunctionName | "migration" | "web";
 
 /** Bundles one function into `outdir`. It needs nothing there but Node. */
 export function bundle(name: EntryName, outdir: string, plugins: readonly string[] = []): Contents {

@@ -46,6 +46,8 @@ interface ErrorDetails {
   readonly upstream?: UpstreamFailure;
   /** The fault lies in what the model wrote this time, and says nothing about the account. */
   readonly ofTurn?: boolean;
+  /** Another try would be paid for, and fail in the same way. */
+  readonly isFinal?: boolean;
   /** The methods that the path takes. */
   readonly allow?: readonly string[];
   readonly cause?: unknown;
@@ -106,3 +108,5 @@ export const invalid = (param: string, problem: string) =>
   new GatewayError("invalid_request", `${param}: ${problem}`, { param });
 
 export const unsupported = (message: string) => new GatewayError("unsupported", message);
+
+export const hungUp = () => new GatewayError("cancelled", "The client closed the connection.");

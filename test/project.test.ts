@@ -54,7 +54,8 @@ const LAYERS = {
   operations: [...PURE, ...SERVICES, "gateway"],
   surfaces: [...PURE, ...SERVICES, "config", "gateway", "operations"],
   lambda: ["http", "transport", "store", "telemetry", "gateway", "surfaces"],
-  functions: ["surfaces", "lambda"],
+  web: ["http", "telemetry", "gateway", "surfaces", "lambda"],
+  functions: ["surfaces", "lambda", "web"],
   infra: ["bundling", "http", "store", "telemetry", "lambda"],
   local: [
     "bundling",
@@ -71,6 +72,7 @@ const LAYERS = {
     "gateway",
     "surfaces",
     "lambda",
+    "web",
   ],
   cli: ["json", "canonical", "settings", "config", "http", "store", "runtimes", "history", "surfaces", "local"],
   console: ["json", "canonical", "models", "settings", "http", "store", "history", "surfaces", "cli"],

@@ -7,11 +7,12 @@ import type { Surface } from "./surface.ts";
 const LONGEST_WAIT_MS = 60_000;
 
 export function errorReply(surface: Pick<Surface, "encodeError">, error: GatewayError): HttpReply {
-  const { upstream, retryAfterMs, allow } = error.details;
+  const { upstream, retryAfterMs, allow, isFinal } = error.details;
   if (error.code === "invalid_request" && upstream?.body && upstream.status >= 400 && isErrorShaped(upstream.body)) {
     return { status: upstream.status, headers: JSON_TYPE, body: upstream.body };
   }
-  const { status, body } = surface.encodeError(error);
+  // Only some SDKs heed `x-should-retry`, but none retries a 400.
+  const { status, body } = surface.encodeError(isFinal ? error.with({ code: "invalid_request" }) : error);
   const hinted = retryAfterMs !== undefined && (status === 429 || status >= 500);
   const headers = {
     ...JSON_TYPE,

@@ -7,6 +7,7 @@ import { openScope } from "./call.ts";
 import { close } from "./closing.ts";
 import { errorReply } from "./error-reply.ts";
 import type { Instance } from "./instance.ts";
+import { limitWaitForReply } from "./interruptions.ts";
 import { ReplyCopy } from "./reply-copy.ts";
 import type { Surface } from "./surface.ts";
 
@@ -16,7 +17,9 @@ export function gateway(surface: Surface, instance: Instance): Service<RequestLi
     const scope = openScope(instance, request);
     let accepted: Accepted | undefined;
     let reply: HttpReply;
+    const waiting = limitWaitForReply(request, scope.abort);
     try {
+      scope.signal.throwIfAborted();
       accepted = await accept(surface, scope);
       reply = await accepted.endpoint.serve(accepted.call, accepted.input);
     } catch (thrown) {
@@ -24,6 +27,7 @@ export function gateway(surface: Surface, instance: Instance): Service<RequestLi
       scope.trace.record({ type: "failed", error });
       reply = errorReply(surface, error);
     }
+    clearTimeout(waiting);
     const { status, headers, body } = reply;
     const keepsBodies = instance.snapshots.catalog?.features.storage?.historyContent === "all";
     const copy = keepsBodies ? new ReplyCopy(body) : undefined;

@@ -1,7 +1,8 @@
 import { GatewayError } from "../errors.ts";
+import { REPLY_SECONDS_HEADER } from "../http/functions.ts";
 import type { HttpRequest } from "../http/messages.ts";
 
-/** Time kept back from the function's own limit, to tell the client and to write the log. */
+/** Time kept back from a limit, to tell the client and to write the log. */
 const RESERVE_MS = 3000;
 
 /** How long from now a request may still work on its reply. */
@@ -10,20 +11,28 @@ export function timeToAnswer(deadline: number): number {
   return Math.max(timeLeft - RESERVE_MS, timeLeft / 2, 0);
 }
 
-export const hungUp = () => new GatewayError("cancelled", "The client closed the connection.");
-
 export interface Interruptions {
   readonly signal: AbortSignal;
   abort(reason: GatewayError): void;
   stop(): void;
 }
 
-/** Watches for the two things that end a request from outside: its client leaving, and its deadline. */
-export function watchInterruptions({ deadline, disconnected }: HttpRequest): Interruptions {
+/** Watches for the two things that end a request from outside: the edge giving it up, and its deadline. */
+export function watchInterruptions({ deadline, interrupted }: HttpRequest): Interruptions {
   const control = new AbortController();
   const abort = (reason: GatewayError) => control.abort(reason);
   const outOfTime = () => abort(new GatewayError("timeout", "The gateway's function reached its time limit."));
   const timer = setTimeout(outOfTime, timeToAnswer(deadline));
-  disconnected?.addEventListener("abort", () => abort(hungUp()));
+  if (interrupted?.aborted) abort(interrupted.reason);
+  interrupted?.addEventListener("abort", () => abort(interrupted.reason));
   return { signal: control.signal, abort, stop: () => clearTimeout(timer) };
+}
+
+/** CloudFront ends a reply that is slow to begin with a 504, which SDKs retry at full price. This timer comes first. */
+export function limitWaitForReply({ headers }: HttpRequest, abort: Interruptions["abort"]): NodeJS.Timeout | undefined {
+  const seconds = Number(headers[REPLY_SECONDS_HEADER]);
+  if (!(seconds > 0 && seconds < 900)) return undefined;
+  const message = `The reply was not ready within the ${seconds} s for which CloudFront waits. Ask for a stream, or call the function's own URL, which the stack's outputs give.`;
+  const giveUp = () => abort(new GatewayError("timeout", message, { isFinal: true }));
+  return setTimeout(giveUp, timeToAnswer(Date.now() + seconds * 1000));
 }

@@ -19,3 +19,8 @@ export interface Platform {
   /** The origins whose pages may call the surfaces. */
   readonly corsOrigins?: readonly string[];
 }
+
+export function publish({ log, publishMetrics }: Platform, line: RequestLine): void {
+  log("request", line);
+  publishMetrics?.(line);
+}

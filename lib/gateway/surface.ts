@@ -3,6 +3,7 @@ import { GatewayError, invalid } from "../errors.ts";
 import { FUNCTIONS, SURFACES, type SurfaceName } from "../http/functions.ts";
 import type { HttpReply, HttpRequest } from "../http/messages.ts";
 import { matchRoute, type Route } from "../http/router.ts";
+import { originOf } from "../http/stray.ts";
 import type { ErrorReply } from "../protocols/protocol.ts";
 import type { Target } from "../routing/catalog.ts";
 import type { Call } from "./call.ts";
@@ -44,10 +45,11 @@ export interface Endpoint<Input = unknown> extends Route {
   serve(call: Call, input: Input): Promise<HttpReply>;
 }
 
-export function pathBelow({ name }: Surface, { path, headers }: HttpRequest): string {
+export function pathBelow({ name }: Surface, request: HttpRequest): string {
+  const { path } = request;
   const { prefix, basePath } = FUNCTIONS[name];
   const matched = prefix.exec(path)?.[0];
-  if (!matched) throw wrongBaseUrl(basePath, path, headers);
+  if (!matched) throw wrongBaseUrl(basePath, request);
   try {
     return decodeURIComponent(path.slice(matched.length));
   } catch {
@@ -55,12 +57,13 @@ export function pathBelow({ name }: Surface, { path, headers }: HttpRequest): st
   }
 }
 
-function wrongBaseUrl(basePath: string, path: string, headers: HttpRequest["headers"]): GatewayError {
-  // Behind CloudFront one function gets every stray path, and does not see the host that the client used.
-  const advice = headers["x-amz-cf-id"]
-    ? `this host with its protocol's path: ${SURFACES.map((name) => FUNCTIONS[name].basePath).join(", ")}`
-    : `${headers["x-forwarded-proto"] ?? "https"}://${headers.host}${basePath}`;
-  return new GatewayError("not_found", `There is nothing at ${path}. Set the client's base URL to ${advice}`);
+function wrongBaseUrl(basePath: string, request: HttpRequest): GatewayError {
+  const origin = originOf(request);
+  // Behind CloudFront one function gets every stray path.
+  const advice = origin
+    ? origin + basePath
+    : `this host with its protocol's path: ${SURFACES.map((name) => FUNCTIONS[name].basePath).join(", ")}`;
+  return new GatewayError("not_found", `There is nothing at ${request.path}. Set the client's base URL to ${advice}`);
 }
 
 export function findEndpoint({ name, endpoints }: Surface, method: string, path: string, passthrough = false) {

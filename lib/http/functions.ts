@@ -16,3 +16,20 @@ export type FunctionName = keyof typeof FUNCTIONS;
 export type SurfaceName = Exclude<FunctionName, "admin">;
 
 export const SURFACES = Object.keys(FUNCTIONS).filter((name): name is SurfaceName => name !== "admin");
+
+/** How the surfaces run: each as a function with a URL of its own, or all in one web function. */
+export const COMPUTES = ["url", "web"] as const;
+
+export type Compute = (typeof COMPUTES)[number];
+
+/** The function whose base path begins as `path` does, for where several share a host. */
+export const functionAt = (path: string) => BY_FIRST_SEGMENT.get(firstSegment(path));
+
+const firstSegment = (path: string) => path.split("/", 2)[1];
+
+const BY_FIRST_SEGMENT = new Map(
+  [...SURFACES, "admin" as const].map((name) => [firstSegment(FUNCTIONS[name].basePath), name]),
+);
+
+/** CloudFront adds this to each request, with the seconds for which it waits for a reply to begin. */
+export const REPLY_SECONDS_HEADER = "x-dragoman-reply-seconds";

@@ -11,8 +11,8 @@ export interface HttpRequest {
   readonly body: string | Buffer;
   /** When the platform will end the function, in milliseconds since the epoch. */
   readonly deadline: number;
-  /** Aborts when the client has gone, where that can be seen. */
-  readonly disconnected?: AbortSignal;
+  /** Aborts, with a `GatewayError`, when the edge gives the request up: its client has gone, or it cannot be served. */
+  readonly interrupted?: AbortSignal;
 }
 
 export interface HttpReply {

@@ -8,7 +8,7 @@ import { lambdaLog } from "../telemetry/log.ts";
 import { requestMetrics } from "../telemetry/metrics.ts";
 import { publishRequest } from "./alert-topic.ts";
 import { awsTable } from "./aws-table.ts";
-import { ENVIRONMENT } from "./environment.ts";
+import { ENVIRONMENT, setting } from "./environment.ts";
 import { exitHolder } from "./exit.ts";
 
 export function awsPlatform(): Platform {
@@ -23,10 +23,4 @@ export function awsPlatform(): Platform {
     holdExit: exitHolder(),
     plugins,
   };
-}
-
-function setting(name: keyof typeof ENVIRONMENT): string {
-  const value = process.env[ENVIRONMENT[name]];
-  if (!value) throw new Error(`${ENVIRONMENT[name]} is not set.`);
-  return value;
 }

@@ -7,4 +7,14 @@ export const ENVIRONMENT = {
   alarmTopic: "DRAGOMAN_ALARM_TOPIC",
   /** Separated by spaces. */
   corsOrigins: "DRAGOMAN_CORS_ORIGINS",
+  /** Those that the web function serves, separated by spaces. */
+  surfaces: "DRAGOMAN_SURFACES",
+  /** The platform does not tell a web function its time limit. */
+  timeoutSeconds: "DRAGOMAN_TIMEOUT_SECONDS",
 } as const;
+
+export function setting(name: keyof typeof ENVIRONMENT): string {
+  const value = process.env[ENVIRONMENT[name]];
+  if (!value) throw new Error(`${ENVIRONMENT[name]} is not set.`);
+  return value;
+}

@@ -8,13 +8,14 @@ const LONGEST_HOLD_MS = 10_000;
  */
 export function exitHolder(): (work: Promise<unknown>) => void {
   let latest: Promise<unknown> | undefined;
-  process.on("unhandledRejection", async (reason) => {
+  async function exitLater(reason: unknown) {
     await Promise.race([latest, sleep(LONGEST_HOLD_MS)]).catch(() => {});
     process.nextTick(() => {
       throw reason;
     });
-  });
+  }
   return (work) => {
+    if (!latest) process.on("unhandledRejection", exitLater);
     latest = work;
   };
 }

@@ -12,7 +12,7 @@ export type UrlEvent = Pick<
 
 export interface InvocationContext extends Pick<Context, "getRemainingTimeInMillis"> {
   /** Lambda never tells of a client that has gone. The local server does, through this. */
-  readonly disconnected?: AbortSignal;
+  readonly interrupted?: AbortSignal;
 }
 
 /** The outermost middleware. All within it see an `HttpRequest` as the event, and an `HttpReply` as the response. */
@@ -34,7 +34,7 @@ function requestOf(event: UrlEvent, context: InvocationContext): HttpRequest {
     headers: Object.fromEntries(Object.entries(event.headers).map(([name, value = ""]) => [name.toLowerCase(), value])),
     body: isBase64Encoded ? Buffer.from(body, "base64") : body,
     deadline: Date.now() + context.getRemainingTimeInMillis(),
-    disconnected: context.disconnected,
+    interrupted: context.interrupted,
   };
 }
 

@@ -1,13 +1,10 @@
 import { isUtf8 } from "node:buffer";
-import { createServer, type IncomingMessage, ServerResponse } from "node:http";
+import { type IncomingMessage, ServerResponse } from "node:http";
 import type { Writable } from "node:stream";
+import { hungUp } from "../errors.ts";
 import type { UrlEvent } from "../lambda/function-url.ts";
 import type { StreamingHandler } from "../lambda/streaming-handler.ts";
 import { LIMITS } from "../limits.ts";
-
-import { type Listening, listen } from "./listen.ts";
-
-const LAMBDA_TIMEOUT_MS = 900_000;
 
 const TEXT_TYPES = /^text\/|^application\/(json|xml|javascript)/;
 
@@ -20,48 +17,23 @@ export function imitateLambdaRuntime(): void {
   });
 }
 
-export interface UrlOptions {
-  readonly port?: number;
-  readonly timeoutMs?: number;
-}
-
-/** An imitation of a streaming Function URL, in front of the handler that `route` picks for a path. */
-export async function startFunctionUrl(
-  route: (path: string) => StreamingHandler,
-  { port, timeoutMs = LAMBDA_TIMEOUT_MS }: UrlOptions,
-): Promise<Listening> {
-  async function invoke(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const event = await eventOf(request);
-    if (!event) {
-      const message = `The request is larger than Lambda's limit of ${LIMITS.requestBytes} bytes.`;
-      response.writeHead(413, { "content-type": "application/json" }).end(JSON.stringify({ error: { message } }));
-      return;
-    }
-    const deadline = Date.now() + timeoutMs;
-    const client = new AbortController();
-    response.once("close", () => response.writableFinished || client.abort());
-    await route(event.rawPath)(event, response, {
-      getRemainingTimeInMillis: () => deadline - Date.now(),
-      disconnected: client.signal,
-    });
+/** Serves a request as a streaming Function URL would. It ends with the invocation, which outlasts the reply. */
+export async function invoke(
+  handler: StreamingHandler,
+  request: IncomingMessage,
+  response: ServerResponse,
+  timeoutMs: number,
+): Promise<void> {
+  const event = await eventOf(request);
+  if (!event) {
+    const message = `The request is larger than Lambda's limit of ${LIMITS.requestBytes} bytes.`;
+    response.writeHead(413, { "content-type": "application/json" }).end(JSON.stringify({ error: { message } }));
+    return;
   }
-
-  const running = new Set<Promise<unknown>>();
-  const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
-    // An invocation fails only when its client has gone.
-    const invocation = invoke(request, response).catch(() => response.destroy());
-    running.add(invocation);
-    invocation.then(() => running.delete(invocation));
-  });
-  const { url, close } = await listen(server, port);
-  return {
-    url,
-    async close() {
-      await close();
-      // Usage is written after a reply, so the table must outlive the last invocation.
-      await Promise.all(running);
-    },
-  };
+  const deadline = Date.now() + timeoutMs;
+  const client = new AbortController();
+  response.once("close", () => response.writableFinished || client.abort(hungUp()));
+  await handler(event, response, { getRemainingTimeInMillis: () => deadline - Date.now(), interrupted: client.signal });
 }
 
 /** Nothing if the request is too large. */

@@ -4,6 +4,7 @@ import type { Configuration } from "../config/settings.ts";
 import { validate } from "../config/validate.ts";
 import { invalid } from "../errors.ts";
 import type { Platform } from "../gateway/platform.ts";
+import type { Compute } from "../http/functions.ts";
 import { readInventory } from "../store/inventory.ts";
 import { readIndexed } from "../store/keys.ts";
 import { migrate } from "../store/migration.ts";
@@ -25,6 +26,7 @@ export interface ServeOptions {
   readonly data: string;
   /** The files of plug-ins. */
   readonly plugin?: readonly string[];
+  readonly compute?: Compute;
 }
 
 /** Where the configuration that is being served has come from. */
@@ -43,7 +45,8 @@ export interface LocalRun {
 }
 
 /** Runs the gateway on loopback. A start that fails leaves the stored configuration as it was. */
-export async function serve({ config, port, data, plugin }: ServeOptions, log: Platform["log"]): Promise<LocalRun> {
+export async function serve(options: ServeOptions, log: Platform["log"]): Promise<LocalRun> {
+  const { config, port, data, plugin, compute } = options;
   const configuration = config === undefined ? undefined : validate(await loadConfigFile(config, process.env));
   const folder = new DataFolder(data);
   const opened = new AsyncDisposableStack();
@@ -59,7 +62,7 @@ export async function serve({ config, port, data, plugin }: ServeOptions, log: P
     const platform = { store, adminToken: () => folder.secret("admin-token"), log, plugins };
     const makeSamples =
       origin.kind === "demo" ? async () => (await import("./samples.ts")).makeSamples(store, SAMPLE_MODELS) : undefined;
-    const server = await startServer(platform, { port, makeSamples });
+    const server = await startServer(platform, { port, compute, makeSamples });
     opened.defer(() => server.close());
     await folder.announce(server.url);
     const consoleLink = server.url + (await new Operators(platform).makeLink()).path;

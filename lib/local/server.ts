@@ -1,27 +1,23 @@
+import { createServer } from "node:http";
 import type { Platform } from "../gateway/platform.ts";
 import type { ConsoleFiles } from "../http/console.ts";
-import { FUNCTIONS, type FunctionName, SURFACES } from "../http/functions.ts";
-import { type HttpRequest, jsonReply } from "../http/messages.ts";
+import { type Compute, type FunctionName, functionAt, SURFACES } from "../http/functions.ts";
+import { strayReply } from "../http/stray.ts";
 import { adminHandler } from "../lambda/admin-handler.ts";
 import { type StreamingHandler, streamingHandler } from "../lambda/streaming-handler.ts";
 import { surfaceHandler } from "../lambda/surface-handler.ts";
 import type { ConsoleHost } from "../surfaces/admin/console.ts";
-import { anthropicSurface } from "../surfaces/anthropic.ts";
-import { geminiSurface } from "../surfaces/gemini.ts";
-import { mcpSurface } from "../surfaces/mcp/surface.ts";
-import { openaiSurface } from "../surfaces/openai.ts";
-import { imitateLambdaRuntime, startFunctionUrl, type UrlOptions } from "./function-url.ts";
-import type { Listening } from "./listen.ts";
+import { SURFACE_LOADERS } from "../surfaces/registry.ts";
+import { type WebOptions, WebServer } from "../web/server.ts";
+import { imitateLambdaRuntime, invoke } from "./function-url.ts";
+import { type Listening, listen } from "./listen.ts";
 
-const firstSegment = (path: string) => path.split("/")[1];
+const LAMBDA_TIMEOUT_MS = 900_000;
 
-async function showBaseUrls({ path, headers }: HttpRequest) {
-  const bases = SURFACES.map((name) => `http://${headers.host}${FUNCTIONS[name].basePath}`).join(", ");
-  const message = `There is nothing at ${path}. Set the client's base URL to the one for its protocol: ${bases}`;
-  return jsonReply({ type: "error", error: { type: "not_found_error", message } }, 404);
+export interface ServerOptions extends Pick<ConsoleHost, "makeSamples">, Partial<Omit<WebOptions, "surfaces">> {
+  readonly port?: number;
+  readonly compute?: Compute;
 }
-
-type ServerOptions = UrlOptions & Pick<ConsoleHost, "makeSamples">;
 
 /** Its files are built when a browser first asks, so that no start waits for them. */
 function localConsole(makeSamples: ConsoleHost["makeSamples"]): ConsoleHost {
@@ -33,18 +29,34 @@ function localConsole(makeSamples: ConsoleHost["makeSamples"]): ConsoleHost {
   };
 }
 
-/** Serves every function on one port. They are the deployed handlers, each with its own instance as in Lambda. */
-export function startServer(platform: Platform, { makeSamples, ...options }: ServerOptions = {}): Promise<Listening> {
+/** Serves every function on one port. They are the deployed ones, each with its own instance as in Lambda. */
+export async function startServer(platform: Platform, options: ServerOptions = {}): Promise<Listening> {
+  const { port, compute, makeSamples, memoryBytes, timeoutMs = LAMBDA_TIMEOUT_MS } = options;
   imitateLambdaRuntime();
-  const handlers: Record<FunctionName, StreamingHandler> = {
-    openai: surfaceHandler(openaiSurface, platform),
-    anthropic: surfaceHandler(anthropicSurface, platform),
-    gemini: surfaceHandler(geminiSurface, platform),
-    mcp: surfaceHandler(mcpSurface, platform),
-    admin: adminHandler(platform, localConsole(makeSamples)),
+  const web = compute === "web" ? new WebServer(platform, { surfaces: SURFACES, timeoutMs, memoryBytes }) : undefined;
+  const handlers = new Map<FunctionName | undefined, StreamingHandler>();
+  handlers.set("admin", adminHandler(platform, localConsole(makeSamples)));
+  if (!web) for (const name of SURFACES) handlers.set(name, surfaceHandler(await SURFACE_LOADERS[name](), platform));
+  const stray = streamingHandler(async (request) => strayReply(request, SURFACES));
+
+  const running = new Set<Promise<unknown>>();
+  const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
+    const handler = handlers.get(functionAt(request.url?.split("?", 1)[0] ?? ""));
+    request.headers["x-forwarded-proto"] = "http";
+    if (web && !handler) return web.handle(request, response);
+    // An invocation fails only when its client has gone.
+    const invocation = invoke(handler ?? stray, request, response, timeoutMs).catch(() => response.destroy());
+    running.add(invocation);
+    invocation.then(() => running.delete(invocation));
+  });
+  const { url, close } = await listen(server, port);
+  return {
+    url,
+    async close() {
+      await web?.stop();
+      await close();
+      // Usage is written after a reply, so the table must outlive the last invocation.
+      await Promise.all(running);
+    },
   };
-  const names = [...SURFACES, "admin"] as const;
-  const bySegment = new Map(names.map((name) => [firstSegment(FUNCTIONS[name].basePath), handlers[name]]));
-  const fallback = streamingHandler(showBaseUrls);
-  return startFunctionUrl((path) => bySegment.get(firstSegment(path)) ?? fallback, options);
 }

@@ -5,8 +5,11 @@ import { type HttpRequest, HttpResponse } from "@smithy/core/protocols";
 // Imported, it would load all of fetch into the cold start.
 const http = process.getBuiltinModule("node:http");
 
-/** The time-out takes out of the pool the idle sockets that a long freeze has outlived. */
-const POOL = { keepAlive: true, timeout: 30_000 };
+/**
+ * The time-out takes out of the pool the idle sockets that a long freeze has outlived.
+ * A web function has only 1,024 descriptors, and its clients and providers need theirs.
+ */
+const POOL = { keepAlive: true, timeout: 30_000, maxSockets: 256, maxFreeSockets: 64 };
 
 /** The SDK decides by an error's name whether to retry. */
 const namedError = (name: "TimeoutError" | "AbortError", message: string) =>

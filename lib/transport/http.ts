@@ -1,5 +1,6 @@
 import type { Agent, ClientRequest, IncomingMessage } from "node:http";
 import https from "node:https";
+import type { LookupFunction } from "node:net";
 import { GatewayError } from "../errors.ts";
 
 // An import would read every export, and the one for WebSocket loads all of fetch into the cold start.
@@ -31,8 +32,11 @@ export interface SendOptions {
   onConnection?(isOpen: boolean): void;
 }
 
-/** Without a time-out, an idle socket that a frozen instance has outlived would stay in the pool. */
-const POOL = { keepAlive: true, timeout: 30_000 };
+/**
+ * Without a time-out, an idle socket that a frozen instance has outlived would stay in the pool.
+ * Few are kept idle, since a web function has only 1,024 descriptors.
+ */
+const POOL = { keepAlive: true, timeout: 30_000, maxFreeSockets: 64 };
 
 /** How long a body may take to end after its reader has all that it needs. */
 const DRAIN_MS = 1000;
@@ -62,14 +66,13 @@ function open(agent: Agent, spec: HttpSpec, options: SendOptions, mayRetry: bool
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     let answered = false;
-    const request = start(
-      url,
-      { method, agent, headers: { ...headers, "accept-encoding": "identity" } },
-      (response) => {
-        answered = true;
-        resolve(response);
-      },
-    );
+    // By default Node leaves an address for the next after 250 ms, which a distant provider can miss.
+    const connecting = { lookup: ipv4First, autoSelectFamilyAttemptTimeout: Math.ceil(options.connectMs) };
+    const settings = { ...connecting, method, agent, headers: { ...headers, "accept-encoding": "identity" } };
+    const request = start(url, settings, (response) => {
+      answered = true;
+      resolve(response);
+    });
     const abort = () => request.destroy(signal.reason);
     signal.addEventListener("abort", abort);
     request.on("close", () => signal.removeEventListener("abort", abort));
@@ -86,6 +89,10 @@ function open(agent: Agent, spec: HttpSpec, options: SendOptions, mayRetry: bool
     request.end(typeof body === "string" ? Buffer.from(body) : body);
   });
 }
+
+/** A network that cannot carry IPv6 may swallow it unanswered, and the first address gets all the time. */
+const ipv4First: LookupFunction = (host, options, done) =>
+  process.getBuiltinModule("node:dns").lookup(host, { ...options, order: "ipv4first" }, done);
 
 function limitConnect(request: ClientRequest, url: URL, { connectMs, onConnection }: SendOptions): void {
   request.on("socket", (socket) => {

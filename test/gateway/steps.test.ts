@@ -2,13 +2,14 @@ import { afterAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { pipeline } from "../../lib/gateway/pipeline.ts";
 import { JSON_TYPE } from "../../lib/http/messages.ts";
 import { surfaceHandler } from "../../lib/lambda/surface-handler.ts";
-import { imitateLambdaRuntime, startFunctionUrl } from "../../lib/local/function-url.ts";
+import { imitateLambdaRuntime } from "../../lib/local/function-url.ts";
 import { converse } from "../../lib/operations/conversation/converse.ts";
 import { conversationEndpoint } from "../../lib/operations/conversation/endpoint.ts";
 import { openaiChat } from "../../lib/protocols/openai-chat/index.ts";
 import { Reservation } from "../../lib/store/spend.ts";
 import { openaiSurface } from "../../lib/surfaces/openai.ts";
 import { post } from "../support/clients.ts";
+import { startFunctionUrl } from "../support/function-url.ts";
 import { KEY, providerConfig, startStore } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
 
@@ -34,7 +35,7 @@ async function ask(steps, options = {}) {
   const endpoints = [{ ...conversationEndpoint(openaiChat), serve: pipeline(converse, steps) }];
   imitateLambdaRuntime();
   const handler = surfaceHandler({ ...openaiSurface, endpoints }, { store, log: (_, line) => lines.push(line) });
-  const server = await startFunctionUrl(() => handler, {});
+  const server = await startFunctionUrl(handler);
   onTestFinished(() => server.close());
   const response = await post(server, "openai-chat", "both", options);
   const text = await response.text();

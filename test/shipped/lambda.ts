@@ -5,8 +5,8 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { startFunctionUrl } from "../../lib/local/function-url.ts";
 import { listen } from "../../lib/local/listen.ts";
+import { startFunctionUrl } from "../support/function-url.ts";
 import { ROOT } from "./commands.ts";
 
 const CLIENT = join(ROOT, "node_modules/.cache/lambda-runtime/node_modules/aws-lambda-ric/index.mjs");
@@ -72,7 +72,7 @@ export async function startInstance({ folder, handler, environment, timeoutMs })
     return turn;
   }
 
-  const front = await startFunctionUrl(() => invokeInTurn, {});
+  const front = await startFunctionUrl(invokeInTurn);
   await idle();
   return Object.assign(instance, {
     url: front.url,

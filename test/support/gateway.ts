@@ -40,11 +40,11 @@ export async function startStore(config, intervals = {}) {
 }
 
 /** The real handlers over `startStore`. They notice a change to the table sooner than deployed ones do. */
-export async function startGateway(config, { intervals = {}, plugins = [], ...options } = {}) {
+export async function startGateway(config, { intervals = {}, plugins = [], corsOrigins = [], ...options } = {}) {
   const { database, store, save } = await startStore(config, { freshMs: 100, ...intervals });
   const logs = [];
   const log = (message, fields) => logs.push(JSON.parse(JSON.stringify({ message, ...fields })));
-  const server = await startServer({ store, adminToken: async () => ADMIN_TOKEN, log, plugins }, options);
+  const server = await startServer({ store, adminToken: async () => ADMIN_TOKEN, log, plugins, corsOrigins }, options);
   return {
     url: server.url,
     database,

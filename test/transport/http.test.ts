@@ -1,5 +1,9 @@
+import dns from "node:dns";
+import { once } from "node:events";
 import { createServer } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
+import { connect } from "node:net";
+import { Worker } from "node:worker_threads";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { listen } from "../../lib/local/listen.ts";
 import { HttpClient, readText } from "../../lib/transport/http.ts";
 
@@ -61,4 +65,27 @@ test("a handshake that never ends meets the connect time-out", async () => {
   });
   for (const socket of sockets) socket.destroy();
   await close();
+});
+
+/** While its thread sleeps, the queue of connections fills, and a further one takes a second. */
+const SLOW_TO_ACCEPT = `
+  const server = require("node:http").createServer((_, response) => response.end("ok"));
+  server.listen({ host: "127.0.0.1", port: 0, backlog: 1 }, () => {
+    require("node:worker_threads").parentPort.postMessage(server.address().port);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 700);
+  });`;
+
+test("a provider with several addresses gets its full time to connect", async () => {
+  const worker = new Worker(SLOW_TO_ACCEPT, { eval: true });
+  const [port] = await once(worker, "message");
+  const queued = [1, 2].map(() => connect(port, "127.0.0.1").on("error", () => {}));
+  await Promise.all(queued.map((socket) => once(socket, "connect")));
+  const addresses = ["127.0.0.1", "127.0.0.2"].map((address) => ({ address, family: 4 }));
+  const lookup = vi.spyOn(dns, "lookup").mockImplementation((_host, _options, done) => done(null, addresses));
+  onTestFinished(async () => {
+    lookup.mockRestore();
+    await worker.terminate();
+  });
+  const response = await http.send({ method: "GET", url: new URL(`http://localhost:${port}`), headers: {} }, OPTIONS);
+  expect(await readText(response, 100)).toBe("ok");
 });

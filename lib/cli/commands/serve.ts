@@ -1,5 +1,6 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { LINK_MINUTES } from "../../http/console.ts";
+import { COMPUTES } from "../../http/functions.ts";
 import { DEFAULT_FOLDER } from "../../local/data-folder.ts";
 import type { LocalRun, ServeOptions } from "../../local/serve.ts";
 import { define } from "../define.ts";
@@ -15,6 +16,7 @@ export function defineServe(program: Command): void {
     .option("--port <number>", "the loopback port; 0 picks a free one", port, 8787)
     .option("--data <folder>", "where the table and secrets are kept", DEFAULT_FOLDER)
     .option("--plugin <file>", "run this plug-in around each conversation; repeat it for more", another)
+    .addOption(new Option("--compute <kind>", "serve as a stack with this option would").choices(COMPUTES))
     .action(run);
 }
 

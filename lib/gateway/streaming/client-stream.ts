@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import type { Chunk } from "../../conversion/relays/relay.ts";
+import { hungUp } from "../../errors.ts";
 import type { Call } from "../call.ts";
-import { hungUp } from "../interruptions.ts";
 import type { StreamFormat } from "../operation.ts";
 
 const KEEP_ALIVE_MS = 15_000;

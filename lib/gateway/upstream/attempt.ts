@@ -2,7 +2,7 @@ import type { Adjustments } from "../../canonical/adjustments.ts";
 import { totalInput, totalOutput, type Usage } from "../../canonical/usage.ts";
 import { DEFAULT_TIMEOUTS } from "../../config/settings.ts";
 import type { Chunk } from "../../conversion/relays/relay.ts";
-import { GatewayError, unsupported } from "../../errors.ts";
+import { GatewayError, hungUp, unsupported } from "../../errors.ts";
 import type { ProtocolName } from "../../protocols/registry.ts";
 import type { Candidate } from "../../routing/catalog.ts";
 import { type Cooldown, cooldownFor, cooldownsOf } from "../../routing/cooldowns.ts";
@@ -14,7 +14,6 @@ import type { Measure } from "../../store/quotas.ts";
 import { type AttemptRecord, wasCalled } from "../../telemetry/trace.ts";
 import { timedOut } from "../../transport/http.ts";
 import type { Call } from "../call.ts";
-import { hungUp } from "../interruptions.ts";
 import type { Answer, Operation, StreamedAnswer } from "../operation.ts";
 import { AccountClient } from "./account-client.ts";
 import type { Result } from "./result.ts";
@@ -145,8 +144,8 @@ export class Attempt {
   /** After a failure: a provider that had got the request, and had not refused it, has probably billed the prompt. */
   chargeIfCutShort(estimate: () => Usage): void {
     const { outcome, upstreamStatus } = this.#record;
-    const cutShort = outcome === "cancelled" || outcome === "timeout";
-    if (this.#charged || !this.client.isBillable) return;
+    if (this.#charged || !this.client.isBillable || outcome === "pending") return;
+    const cutShort = this.call.signal.aborted || outcome === "cancelled" || outcome === "timeout";
     if (cutShort || (outcome === "upstream_failed" && upstreamStatus === 200)) this.#enterInLedger(estimate(), outcome);
   }
 

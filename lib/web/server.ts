@@ -1,0 +1,106 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { GatewayError } from "../errors.ts";
+import { gateway } from "../gateway/gateway.ts";
+import { Instance } from "../gateway/instance.ts";
+import { type Platform, publish } from "../gateway/platform.ts";
+import { CorsPolicy } from "../http/cors.ts";
+import { functionAt, type SurfaceName } from "../http/functions.ts";
+import type { Service } from "../http/messages.ts";
+import { strayReply } from "../http/stray.ts";
+import { SURFACE_LOADERS } from "../surfaces/registry.ts";
+import type { RequestLine } from "../telemetry/request-line.ts";
+import { describeError } from "../telemetry/trace.ts";
+import { Exchange } from "./exchange.ts";
+import { Memory } from "./memory.ts";
+
+/** Of the second in which an environment must shut down, clients get this much to take their last bytes. */
+const LAST_BYTES_MS = 200;
+
+const shuttingDown = () =>
+  new GatewayError("unavailable", "This instance of the gateway is shutting down. Try again.", { retryAfterMs: 0 });
+
+export interface WebOptions {
+  readonly surfaces: readonly SurfaceName[];
+  /** The longest that a request may take. */
+  readonly timeoutMs: number;
+  /** What requests may take in all before new ones are refused. By default it suits a web function. */
+  readonly memoryBytes?: number;
+}
+
+/** Serves client surfaces over plain HTTP, many requests at once, from one instance. */
+export class WebServer {
+  readonly #platform: Platform;
+  readonly #options: WebOptions;
+  readonly #instance: Instance;
+  readonly #memory: Memory;
+  readonly #cors: CorsPolicy | undefined;
+  readonly #services = new Map<SurfaceName, Promise<Service<RequestLine>>>();
+  readonly #running = new Map<Exchange, Promise<void>>();
+  #isStopping = false;
+
+  constructor(platform: Platform, options: WebOptions) {
+    this.#platform = platform;
+    this.#options = options;
+    this.#instance = new Instance(platform);
+    this.#memory = new Memory(options.memoryBytes);
+    this.#cors = platform.corsOrigins?.length ? new CorsPolicy(platform.corsOrigins) : undefined;
+    this.#instance.snapshots.preload();
+  }
+
+  /** A listener for `node:http`. */
+  handle(incoming: IncomingMessage, response: ServerResponse): void {
+    const exchange = new Exchange(incoming, response, this.#memory, this.#options.timeoutMs);
+    if (this.#isStopping) exchange.interrupt(shuttingDown());
+    this.#running.set(exchange, this.#run(exchange));
+  }
+
+  /** Ends each request with an error that its client retries, and returns once all have been billed. */
+  async stop(): Promise<void> {
+    this.#isStopping = true;
+    for (const exchange of this.#running.keys()) exchange.interrupt(shuttingDown());
+    await Promise.race([Promise.all(this.#running.values()), sleep(LAST_BYTES_MS)]);
+    for (const exchange of this.#running.keys()) exchange.end();
+    await Promise.all(this.#running.values());
+    await this.#platform.store.totals.catchUp();
+  }
+
+  /** Logs a fault that no request has caught, such as one in a plug-in's timer. The other requests go on. */
+  noteFault(thrown: unknown): void {
+    this.#platform.log("fault", { cause: describeError(thrown) });
+  }
+
+  async #run(exchange: Exchange): Promise<void> {
+    try {
+      await this.#answer(exchange);
+    } catch (thrown) {
+      this.noteFault(thrown);
+    }
+    exchange.end();
+    this.#running.delete(exchange);
+  }
+
+  async #answer(exchange: Exchange): Promise<void> {
+    const request = await exchange.read();
+    const preflight = this.#cors?.preflight(request);
+    if (preflight) return exchange.send(preflight);
+    const { surfaces } = this.#options;
+    const asked = functionAt(request.path);
+    const surface = surfaces.find((name) => name === asked);
+    if (!surface) return exchange.send(strayReply(request, surfaces));
+
+    const reply = await (await this.#serviceFor(surface))(request);
+    try {
+      await exchange.send(this.#cors?.grant(request, reply) ?? reply);
+    } finally {
+      publish(this.#platform, await reply.finish());
+    }
+  }
+
+  #serviceFor(name: SurfaceName): Promise<Service<RequestLine>> {
+    const service =
+      this.#services.get(name) ?? SURFACE_LOADERS[name]().then((surface) => gateway(surface, this.#instance));
+    this.#services.set(name, service);
+    return service;
+  }
+}
