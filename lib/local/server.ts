@@ -13,6 +13,8 @@ import { imitateLambdaRuntime, invoke } from "./function-url.ts";
 import { type Listening, listen } from "./listen.ts";
 
 const LAMBDA_TIMEOUT_MS = 900_000;
+/** Longer than a web function can allow, since this process may share its machine. */
+const LAST_BYTES_MS = 3000;
 
 export interface ServerOptions extends Pick<ConsoleHost, "makeSamples">, Partial<Omit<WebOptions, "surfaces">> {
   readonly port?: number;
@@ -53,7 +55,7 @@ export async function startServer(platform: Platform, options: ServerOptions = {
   return {
     url,
     async close() {
-      await web?.stop();
+      await web?.stop(LAST_BYTES_MS);
       await close();
       // Usage is written after a reply, so the table must outlive the last invocation.
       await Promise.all(running);

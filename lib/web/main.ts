@@ -6,6 +6,9 @@ import { WebServer } from "./server.ts";
 // An import would read every export, and the one for WebSocket loads all of fetch into the cold start.
 const { createServer } = process.getBuiltinModule("node:http");
 
+/** Of the second in which an environment must shut down, clients get this much to take their last bytes. */
+const LAST_BYTES_MS = 200;
+
 /** Runs as a Lambda Web Function, until the platform ends it. */
 export function runWebFunction(platform: Platform): void {
   const names = setting("surfaces").split(" ");
@@ -22,7 +25,7 @@ export function runWebFunction(platform: Platform): void {
   const { totals, backoffMs } = platform.store;
   setInterval(() => totals.catchUp(), backoffMs);
   process.once("SIGTERM", async () => {
-    await web.stop();
+    await web.stop(LAST_BYTES_MS);
     process.stdout.write("", () => process.exit());
   });
 }

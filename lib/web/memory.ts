@@ -15,6 +15,15 @@ const USUAL_COMPRESSION = 10;
 export const footprintOf = (bytes: number, isCompressed: boolean) =>
   bytes * BYTES_PER_BODY_BYTE * (isCompressed ? USUAL_COMPRESSION : 1);
 
+/** Reading it takes a descriptor, and a process that has none left has no room either. */
+function residentBytes(): number {
+  try {
+    return process.memoryUsage.rss();
+  } catch {
+    return Infinity;
+  }
+}
+
 /** The memory that a server's requests share. To run out of it would end them all, so a newcomer is refused first. */
 export class Memory {
   readonly #capacity: number;
@@ -30,7 +39,7 @@ export class Memory {
    */
   hasRoom(own: number, more: number): boolean {
     if (this.#committed === own) return true;
-    return Math.max(this.#committed, process.memoryUsage.rss()) + more <= this.#capacity;
+    return Math.max(this.#committed, residentBytes()) + more <= this.#capacity;
   }
 
   /** Below zero, it gives them back. */

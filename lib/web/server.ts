@@ -14,11 +14,17 @@ import { describeError } from "../telemetry/trace.ts";
 import { Exchange } from "./exchange.ts";
 import { Memory } from "./memory.ts";
 
-/** Of the second in which an environment must shut down, clients get this much to take their last bytes. */
-const LAST_BYTES_MS = 200;
-
 const shuttingDown = () =>
   new GatewayError("unavailable", "This instance of the gateway is shutting down. Try again.", { retryAfterMs: 0 });
+
+/** A plug-in can throw anything, and a fault in the last handler of faults would end the process. */
+function describeFault(thrown: unknown): string {
+  try {
+    return describeError(thrown);
+  } catch {
+    return typeof thrown;
+  }
+}
 
 export interface WebOptions {
   readonly surfaces: readonly SurfaceName[];
@@ -55,11 +61,14 @@ export class WebServer {
     this.#running.set(exchange, this.#run(exchange));
   }
 
-  /** Ends each request with an error that its client retries, and returns once all have been billed. */
-  async stop(): Promise<void> {
+  /**
+   * Ends each request with an error that its client retries, and returns once all have been billed. Clients get
+   * `lastBytesMs` to take it.
+   */
+  async stop(lastBytesMs: number): Promise<void> {
     this.#isStopping = true;
     for (const exchange of this.#running.keys()) exchange.interrupt(shuttingDown());
-    await Promise.race([Promise.all(this.#running.values()), sleep(LAST_BYTES_MS)]);
+    await Promise.race([Promise.all(this.#running.values()), sleep(lastBytesMs, undefined, { ref: false })]);
     for (const exchange of this.#running.keys()) exchange.end();
     await Promise.all(this.#running.values());
     await this.#platform.store.totals.catchUp();
@@ -67,7 +76,7 @@ export class WebServer {
 
   /** Logs a fault that no request has caught, such as one in a plug-in's timer. The other requests go on. */
   noteFault(thrown: unknown): void {
-    this.#platform.log("fault", { cause: describeError(thrown) });
+    this.#platform.log("fault", { cause: describeFault(thrown) });
   }
 
   async #run(exchange: Exchange): Promise<void> {

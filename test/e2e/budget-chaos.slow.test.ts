@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { readSpend, teamPayer } from "../../lib/store/spend.ts";
 import { dayOf, readUsage } from "../../lib/store/usage.ts";
+import { EDGES } from "../hardening/endpoint-table.ts";
 import { Random } from "../hardening/random.ts";
 import { post } from "../support/clients.ts";
 import { startCluster } from "../support/cluster.ts";
@@ -10,6 +11,7 @@ import { startProvider } from "../support/provider.ts";
 import { isWrite } from "../support/table-link.ts";
 
 const [REQUESTS, AT_ONCE, CAP] = [240, 12, 100];
+const SEED = Number(process.env.CHAOS_SEED ?? 1);
 const PRICE = { input: 100, output: 1000 };
 const costOf = (input, output) => (input * PRICE.input + output * PRICE.output) / 1e6;
 const PROMPT_TOKENS = 10;
@@ -47,75 +49,70 @@ const withUsage = (call, usage) =>
     return head ? `${head}${text}\n\n` : text;
   });
 
-test.each([1, 2])(
-  "the bill is the providers' tally, and budgets hold (seed %i)",
-  { timeout: 120_000 },
-  async (seed) => {
-    const random = new Random(seed);
-    const tally = Object.fromEntries(Object.keys(KEYS).map((name) => [name, 0]));
-    const provider = await startProvider(async (call) => {
-      const [answer, output, wait] = [ANSWERS[random.pick(MIX)], 1 + random.below(CAP), random.below(30)];
-      await sleep(wait);
-      answer(call, () => {
-        tally[call.body.input] += costOf(PROMPT_TOKENS, output);
-        return usageOf(output);
-      });
+test.each(EDGES)("the bill is the providers' tally, and budgets hold (%s)", { timeout: 120_000 }, async (compute) => {
+  const random = new Random(2 * SEED + EDGES.indexOf(compute) - 1);
+  const tally = Object.fromEntries(Object.keys(KEYS).map((name) => [name, 0]));
+  const provider = await startProvider(async (call) => {
+    const [answer, output, wait] = [ANSWERS[random.pick(MIX)], 1 + random.below(CAP), random.below(30)];
+    await sleep(wait);
+    answer(call, () => {
+      tally[call.body.input] += costOf(PROMPT_TOKENS, output);
+      return usageOf(output);
     });
-    const cluster = await startCluster(
-      {
-        providers: { p: providerConfig(provider.url, "openai-responses", ["a", "b", "c"], { prices: { "*": PRICE } }) },
-        teams: { [TEAM.name]: { limits: { monthlyBudget: TEAM.budget } } },
-        keys: Object.fromEntries(
-          Object.entries(KEYS).map(([name, key]) => [name, { secret: secretFor(name), ...key }]),
-        ),
-        routing: { maxCooldown: 0.001 },
-      },
-      3,
-    );
-    onTestFinished(() => Promise.all([cluster.close(), provider.close()]));
-    const { gateways, table, logs, store } = cluster;
+  });
+  const cluster = await startCluster(
+    {
+      providers: { p: providerConfig(provider.url, "openai-responses", ["a", "b", "c"], { prices: { "*": PRICE } }) },
+      teams: { [TEAM.name]: { limits: { monthlyBudget: TEAM.budget } } },
+      keys: Object.fromEntries(Object.entries(KEYS).map(([name, key]) => [name, { secret: secretFor(name), ...key }])),
+      routing: { maxCooldown: 0.001 },
+    },
+    3,
+    { compute },
+  );
+  onTestFinished(() => Promise.all([cluster.close(), provider.close()]));
+  const { gateways, table, logs, store } = cluster;
 
-    let sent = 0;
-    const isOutage = () => sent >= 50 && sent < 80;
-    table.fault = (call) => (isWrite(call) && (isOutage() || random.chance(0.15)) ? "throttle" : undefined);
-    // A reservation that was never released would keep its budget from ever being spent.
-    const unspent = new Set(["ana", "ben", "cem"]);
-    async function client() {
-      while (sent < REQUESTS || unspent.size > 0) {
-        sent++;
-        const name = random.pick(Object.keys(KEYS));
-        const options = {
-          key: secretFor(name),
-          stream: random.chance(0.5),
-          body: { input: name, max_output_tokens: CAP },
-        };
-        const response = await post(random.pick(gateways), "openai-responses", "p/model", options);
-        // The provider has written all of its reply by now, so what it reported does not depend on the hang-up.
-        const text = await (response.ok && random.chance(0.2) ? response.body.cancel() : response.text());
-        if (text?.includes("insufficient_quota")) unspent.delete(name);
-      }
+  let sent = 0;
+  const isOutage = () => sent >= 50 && sent < 80;
+  table.fault = (call) => (isWrite(call) && (isOutage() || random.chance(0.15)) ? "throttle" : undefined);
+  // A reservation that was never released would keep its budget from ever being spent.
+  const unspent = new Set(["ana", "ben", "cem"]);
+  async function client() {
+    while (sent < REQUESTS || unspent.size > 0) {
+      sent++;
+      const name = random.pick(Object.keys(KEYS));
+      const options = {
+        key: secretFor(name),
+        stream: random.chance(0.5),
+        body: { input: name, max_output_tokens: CAP },
+      };
+      const response = await post(random.pick(gateways), "openai-responses", "p/model", options);
+      // The provider has written all of its reply by now, so what it reported does not depend on the hang-up.
+      const text = await (response.ok && random.chance(0.2) ? response.body.cancel() : response.text());
+      if (text?.includes("insufficient_quota")) unspent.delete(name);
     }
-    await Promise.all(Array.from({ length: AT_ONCE }, client));
-    await expect.poll(() => logs.length, { timeout: 60_000 }).toBe(sent);
-    expect(logs.some(({ unrecorded }) => unrecorded)).toBe(true);
+  }
+  await Promise.all(Array.from({ length: AT_ONCE }, client));
+  await expect.poll(() => logs.length, { timeout: 60_000 }).toBe(sent);
+  expect(logs.some(({ unrecorded }) => unrecorded)).toBe(true);
 
-    // Any request lets an instance write what it carries.
-    table.recover();
-    for (const { url } of gateways) {
-      const response = await fetch(`${url}/openai/v1/key`, {
-        headers: { authorization: `Bearer ${secretFor("dua")}` },
-      });
-      expect(await cluster.logOf(response)).not.toHaveProperty("unrecorded");
-    }
+  // Any request lets an instance write what it carries.
+  table.recover();
+  for (const { url } of gateways) {
+    const response = await fetch(`${url}/openai/v1/key`, {
+      headers: { authorization: `Bearer ${secretFor("dua")}` },
+    });
+    expect(await cluster.logOf(response)).not.toHaveProperty("unrecorded");
+  }
 
-    const rows = await readUsage(store, dayOf(0), dayOf(Date.now()));
-    for (const [name, charged] of Object.entries(tally)) {
-      const recorded = rows.filter(({ key }) => key === name).reduce((sum, { cost }) => sum + cost, 0);
-      expect([recorded, await readSpend(store, name, Date.now())]).toEqual(Array(2).fill(expect.closeTo(charged, 9)));
-    }
-    const ofTeam = tally.ana + tally.ben;
-    expect(await readSpend(store, teamPayer(TEAM.name), Date.now())).toBeCloseTo(ofTeam, 9);
-    const oneRequest = Math.max(...logs.map(({ cost = 0 }) => cost));
-    expect(Math.max(tally.ana - 1, tally.cem - 1.5, ofTeam - TEAM.budget)).toBeLessThanOrEqual(oneRequest);
-  },
-);
+  const rows = await readUsage(store, dayOf(0), dayOf(Date.now()));
+  for (const [name, charged] of Object.entries(tally)) {
+    const recorded = rows.filter(({ key }) => key === name).reduce((sum, { cost }) => sum + cost, 0);
+    expect([recorded, await readSpend(store, name, Date.now())]).toEqual(Array(2).fill(expect.closeTo(charged, 9)));
+  }
+  const ofTeam = tally.ana + tally.ben;
+  expect(await readSpend(store, teamPayer(TEAM.name), Date.now())).toBeCloseTo(ofTeam, 9);
+  const oneRequest = Math.max(...logs.map(({ cost = 0 }) => cost));
+  expect(Math.max(tally.ana - 1, tally.cem - 1.5, ofTeam - TEAM.budget)).toBeLessThanOrEqual(oneRequest);
+});

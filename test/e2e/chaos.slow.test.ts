@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { COOLDOWN_RULES } from "../../lib/routing/failure-policy.ts";
+import { EDGES } from "../hardening/endpoint-table.ts";
 import { post } from "../support/clients.ts";
 import { startCluster } from "../support/cluster.ts";
 import { providerConfig, secretOf } from "../support/gateway.ts";
@@ -48,7 +49,7 @@ const prompt = (dialect, text) =>
   })[dialect];
 
 /** Sends `count` requests to two processes. A flaky account meets one of `faults` in two calls of three. */
-async function runChaos(count, faults, streams) {
+async function runChaos(compute, count, faults, streams) {
   const faultFor = (id, account) =>
     account.startsWith("flaky") && pick([true, true, false], id, account) && pick(Object.keys(faults), account, id);
   const met = new Set();
@@ -62,7 +63,7 @@ async function runChaos(count, faults, streams) {
     met.add(fault);
     return faults[fault](call, answerOf(id, account));
   });
-  const cluster = await startCluster(poolsAt(provider.url), 2);
+  const cluster = await startCluster(poolsAt(provider.url), 2, { compute });
   onTestFinished(async () => {
     await cluster.close();
     await provider.close();
@@ -96,31 +97,39 @@ const isRight = ({ id, account, shape, text }) => shape === "open end" && text =
 const waysOf = (replies) => new Set(replies.map(({ way }) => way));
 const tally = (names) => Object.fromEntries([...Map.groupBy(names, String)].map(([name, all]) => [name, all.length]));
 
-test("failures before output are never seen: no answer fails, or is mixed or doubled", {
-  timeout: TIME_LIMIT_MS,
-}, async () => {
-  const { replies, logs } = await runChaos(REQUESTS, BEFORE_OUTPUT, [true, false]);
-  const failovers = logs.flatMap(({ attempts }) => attempts.slice(0, -1).map(({ outcome }) => outcome));
-  if (process.env.CHAOS_REQUESTS)
-    console.info(`${replies.filter(isRight).length} right answers, ${failovers.length} failovers`, tally(failovers));
+test.each(EDGES)(
+  "failures before output are never seen: no answer fails, or is mixed or doubled (%s)",
+  {
+    timeout: TIME_LIMIT_MS,
+  },
+  async (compute) => {
+    const { replies, logs } = await runChaos(compute, REQUESTS, BEFORE_OUTPUT, [true, false]);
+    const failovers = logs.flatMap(({ attempts }) => attempts.slice(0, -1).map(({ outcome }) => outcome));
+    if (process.env.CHAOS_REQUESTS)
+      console.info(`${replies.filter(isRight).length} right answers, ${failovers.length} failovers`, tally(failovers));
 
-  expect(replies.filter((reply) => reply.fault || !isRight(reply))).toEqual([]);
-  expect(waysOf(replies).size).toBe(DIALECTS.length * UPSTREAMS.length * 2);
-  expect(failovers.length).toBeGreaterThanOrEqual(REQUESTS / 10);
-  expect([...new Set(failovers)].sort()).toEqual(Object.keys(COOLDOWN_RULES).sort());
-});
+    expect(replies.filter((reply) => reply.fault || !isRight(reply))).toEqual([]);
+    expect(waysOf(replies).size).toBe(DIALECTS.length * UPSTREAMS.length * 2);
+    expect(failovers.length).toBeGreaterThanOrEqual(REQUESTS / 10);
+    expect([...new Set(failovers)].sort()).toEqual(Object.keys(COOLDOWN_RULES).sort());
+  },
+);
 
-test("a failure after output ends its reply in an error event, and harms no other", {
-  timeout: TIME_LIMIT_MS,
-}, async () => {
-  const { replies, logs } = await runChaos(Math.max(250, REQUESTS / 5), AFTER_OUTPUT, [true]);
-  const { broken = [], sound = [] } = Object.groupBy(replies, ({ fault }) => (fault ? "broken" : "sound"));
-  if (process.env.CHAOS_REQUESTS)
-    console.info(`${sound.length} sound replies, ${broken.length} broken`, tally(broken.map(({ fault }) => fault)));
+test.each(EDGES)(
+  "a failure after output ends its reply in an error event, and harms no other (%s)",
+  {
+    timeout: TIME_LIMIT_MS,
+  },
+  async (compute) => {
+    const { replies, logs } = await runChaos(compute, Math.max(250, REQUESTS / 5), AFTER_OUTPUT, [true]);
+    const { broken = [], sound = [] } = Object.groupBy(replies, ({ fault }) => (fault ? "broken" : "sound"));
+    if (process.env.CHAOS_REQUESTS)
+      console.info(`${sound.length} sound replies, ${broken.length} broken`, tally(broken.map(({ fault }) => fault)));
 
-  const isHonest = ({ id, shape, text }) => shape === "open error" && text === `This answers ${id} `;
-  expect(broken.filter((reply) => !isHonest(reply))).toEqual([]);
-  expect(sound.filter((reply) => !isRight(reply))).toEqual([]);
-  expect(waysOf(broken).size).toBe(DIALECTS.length * UPSTREAMS.length);
-  expect(logs.filter(({ error, partial }) => error && partial)).toHaveLength(broken.length);
-});
+    const isHonest = ({ id, shape, text }) => shape === "open error" && text === `This answers ${id} `;
+    expect(broken.filter((reply) => !isHonest(reply))).toEqual([]);
+    expect(sound.filter((reply) => !isRight(reply))).toEqual([]);
+    expect(waysOf(broken).size).toBe(DIALECTS.length * UPSTREAMS.length);
+    expect(logs.filter(({ error, partial }) => error && partial)).toHaveLength(broken.length);
+  },
+);

@@ -23,7 +23,7 @@ const wrapper = wrap({
   call: { id: "call_0", state: { token: "c2ln" } },
 });
 const data = "aGVsbG8=";
-const png = `data:image/png;base64,${data}`;
+export const png = `data:image/png;base64,${data}`;
 const pdf = `data:application/pdf;base64,${data}`;
 const cache_control = { type: "ephemeral", ttl: "1h" };
 const schema = {
@@ -218,46 +218,3 @@ const gemini = {
 };
 
 export const CONVERSATIONS = { "openai-chat": chat, "openai-responses": responses, anthropic, gemini };
-
-/** A request to each endpoint that takes a body. Each holds `prompt`, and a `form` goes as multipart, with that file. */
-export function endpointRequests(model, prompt = "hello") {
-  const withPrompt = (body) => JSON.parse(JSON.stringify(body).replace(/Look\.|Rome/g, prompt));
-  const openai = (path, body, form = undefined) => ({ path: `openai/v1/${path}`, body: { model, ...body }, form });
-  const google = (method, body) => ({ path: `gemini/v1beta/models/${model}:${method}`, body });
-  const mcp = (name, input) => ({
-    path: "mcp/v1",
-    body: { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: { model, ...input } } },
-  });
-  const embedding = { content: { parts: [{ text: prompt }] }, taskType: "CLUSTERING", outputDimensionality: 2 };
-  return [
-    ...Object.entries(CONVERSATIONS).flatMap(([dialect, body]) =>
-      [false, true].map((stream) => conversationRequest(dialect, model, withPrompt(body), stream)),
-    ),
-    openai("responses", { input: prompt, store: true }),
-    openai("responses/input_tokens", withPrompt(responses)),
-    { path: "anthropic/v1/messages/count_tokens", body: { model, ...withPrompt(anthropic) } },
-    google("countTokens", { generateContentRequest: withPrompt(gemini) }),
-    openai("completions", { prompt: [prompt], stop: ["END"], max_tokens: 9, echo: true }),
-    openai("completions", { prompt, stream: true, stream_options: { include_usage: true } }),
-    openai("embeddings", { input: [prompt], dimensions: 2, encoding_format: "base64" }),
-    google("embedContent", embedding),
-    google("batchEmbedContents", { requests: [embedding] }),
-    openai("rerank", { query: prompt, documents: [prompt, { text: "other" }], top_n: 1, return_documents: true }),
-    openai("images/generations", { prompt, n: 1, size: "1024x1024", output_format: "png" }),
-    openai("images/generations", { prompt, stream: true }),
-    openai("images/edits", { prompt, images: [{ image_url: png }] }),
-    openai("images/edits", { prompt, size: "auto" }, { field: "image[]", name: "a.png" }),
-    openai("audio/speech", { input: prompt, voice: "alloy", response_format: "wav", speed: 1 }),
-    openai(
-      "audio/transcriptions",
-      { prompt, language: "en", response_format: "json" },
-      { field: "file", name: "a.mp3" },
-    ),
-    openai("audio/translations", { prompt, temperature: 0 }, { field: "file", name: "a.wav" }),
-    openai("moderations", { input: [prompt] }),
-    mcp("chat", { prompt, system: "Be brief.", history: [{ role: "user", content: prompt }] }),
-    mcp("embed", { input: [prompt] }),
-    mcp("rerank", { query: prompt, documents: [prompt] }),
-    mcp("generate_image", { prompt }),
-  ];
-}

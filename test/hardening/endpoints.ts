@@ -1,16 +1,6 @@
 import { KEY, providerConfig } from "../support/gateway.ts";
 
-/** A model of each kind of provider. Between them they serve every endpoint. */
-export const MODELS = [
-  "chat/gpt-5",
-  "responses/gpt-5",
-  "claude/claude-sonnet-4-5",
-  "google/gemini-3-pro-preview",
-  "google/media",
-  "aws/amazon.titan-embed-text-v2",
-];
-
-export const providersAt = (url, settings = {}) =>
+export const providersAt = (url, settings = {}, accounts = ["main"]) =>
   Object.fromEntries(
     Object.entries({
       chat: "openai-chat",
@@ -18,7 +8,7 @@ export const providersAt = (url, settings = {}) =>
       claude: "anthropic",
       google: "gemini",
       aws: "bedrock",
-    }).map(([name, dialect]) => [name, providerConfig(url, dialect, ["main"], settings)]),
+    }).map(([name, dialect]) => [name, providerConfig(url, dialect, accounts, settings)]),
   );
 
 function formOf(fields, { field, name }) {
@@ -30,9 +20,11 @@ function formOf(fields, { field, name }) {
 }
 
 /** Sends a request of the corpus, and reads the whole reply. `bytes` goes in place of its body. */
-export async function exchange({ url }, { path, body, form, bytes, method = "POST", key = KEY, headers }) {
+export async function exchange({ url }, { path, body, form, bytes, method = "POST", key = KEY, headers, signal }) {
   const response = await fetch(`${url}/${path}`, {
     method,
+    signal,
+    redirect: "manual",
     headers: {
       authorization: `Bearer ${key}`,
       accept: "application/json, text/event-stream",

@@ -1,50 +1,23 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { plan } from "../../lib/conversion/engine.ts";
 import { GatewayError } from "../../lib/errors.ts";
 import { readFailure } from "../../lib/protocols/shared/failure.ts";
-import { KEY, startGateway } from "../support/gateway.ts";
-import { startProvider } from "../support/provider.ts";
 import { DIALECTS } from "../support/wire.ts";
-import { CONVERSATIONS, endpointRequests } from "./corpus.ts";
-import { exchange, MODELS, providersAt } from "./endpoints.ts";
+import { CONVERSATIONS } from "./corpus.ts";
+import { ENDPOINT_TABLE } from "./endpoint-table.ts";
 import { destination, received, relayed, sample, TARGETS } from "./engine.ts";
+import { fuzz } from "./fuzzing.ts";
 import { damaged, mutated, placesIn } from "./mutate.ts";
-import { Random } from "./random.ts";
-import { FAILURES, framed, REPLIES, replyTo, sendReply } from "./replies.ts";
+import { FAILURES, framed, REPLIES } from "./replies.ts";
 
-const CASES = Number(process.env.FUZZ_CASES ?? 10_000);
-const SEED = Number(process.env.FUZZ_SEED ?? 1);
 const PROTOCOLS = Object.keys(TARGETS);
-const REQUEST_PARTS = placesIn([CONVERSATIONS, endpointRequests("model").slice(8)]);
+const REQUEST_PARTS = placesIn([CONVERSATIONS, ENDPOINT_TABLE.map(({ request }) => ({ ...request.body }))]);
 const REPLY_PARTS = placesIn([REPLIES, FAILURES]);
 
 const STREAMS = Object.fromEntries(PROTOCOLS.map((protocol) => [protocol, framed(protocol, REPLIES[protocol].events)]));
 
 const json = (value) => Buffer.from(JSON.stringify(value));
 const isBug = (error) => !(error instanceof GatewayError) || error.code === "internal";
-
-/** Runs a share of the cases. Each returns how it ended, and each fault is shown once, with the seed of its first case. */
-function fuzz(name, share, setUp) {
-  const cases = Math.ceil(CASES * share);
-  test(name, { timeout: 60_000 + CASES * 5 }, async () => {
-    const run = await setUp();
-    const faults = new Map();
-    const outcomes = { served: 0, refused: 0 };
-    for (let seed = SEED; seed < SEED + cases; seed++) {
-      try {
-        outcomes[await run(new Random(seed))]++;
-      } catch (thrown) {
-        const where = (thrown.cause ?? thrown).stack.split("\n", 4).join("\n");
-        if (!faults.has(where)) faults.set(where, `FUZZ_SEED=${seed} ${where}`);
-      }
-    }
-    if (process.env.FUZZ_CASES) console.log(name, outcomes);
-    expect([...faults.values()]).toEqual([]);
-    expect(Object.keys(Object.prototype)).toEqual([]);
-    // Mutations that all failed at the door, or changed nothing, would show nothing.
-    expect(Math.min(outcomes.served, outcomes.refused)).toBeGreaterThan(cases / 20);
-  });
-}
 
 function unlessRefused(step) {
   try {
@@ -112,34 +85,6 @@ fuzz("a mutated error is classified", 0.03, () => (random) => {
   const error = readFailure({ status: random.pick([302, 400, 401, 403, 404, 429, 500]), headers: {}, body }, 0);
   if (isBug(error) || Number.isNaN(error.details.retryAfterMs)) throw error;
   return error.status < 500 ? "refused" : "served";
-});
-
-fuzz("no endpoint fails on a mutated request, or on a mutated reply to it", 0.01, async () => {
-  const provider = await startProvider();
-  const gateway = await startGateway({
-    providers: providersAt(provider.url),
-    keys: { tester: { secret: KEY, passthrough: true } },
-    routing: { maxCooldown: 0.001 },
-  });
-  onTestFinished(() => Promise.all([gateway.close(), provider.close()]));
-  const requests = MODELS.flatMap((model) => endpointRequests(model));
-  return async (random) => {
-    const request = random.pick(requests);
-    const mutatesReply = random.chance(0.4);
-    provider.calls.length = 0;
-    provider.answer = (call) => {
-      const { protocol, whole, events } = replyTo(call);
-      const change = (value) => (value && mutatesReply ? mutated(random, value, REPLY_PARTS) : value);
-      return sendReply(call, { protocol, whole: change(whole), events: change(events) });
-    };
-    const body = mutatesReply ? request.body : mutated(random, request.body, REQUEST_PARTS);
-    const { status } = await exchange(gateway, { ...request, body });
-    // A stream's failure shows only in the log, whose line may follow some cases later.
-    const failed = gateway.logs.splice(0).find(({ error, troubles }) => error === "internal" || troubles);
-    if (failed) throw new Error(`${failed.endpoint}\n${failed.cause ?? failed.troubles}\n\n`);
-    if (status === 500) throw new Error(`${request.path} answered 500\n\n\n`);
-    return status < 300 ? "served" : "refused";
-  };
 });
 
 test.each(DIALECTS)("__proto__ in a %s request is an ordinary key for every target", (dialect) => {

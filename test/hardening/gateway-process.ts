@@ -10,23 +10,24 @@ import { DATA_KEY, KEY } from "../support/gateway.ts";
 const CAPS = ["--max-old-space-size=400", "--max-semi-space-size=16"];
 
 /** The real handlers in a process of their own, under a cap on memory. */
-export async function startGatewayProcess(config) {
+export async function startGatewayProcess(config, options = {}) {
   const database = await startDatabase();
   const store = openStore(localTable(database.url), async () => DATA_KEY);
   await saveConfiguration(store, validate({ keys: { tester: { secret: KEY } }, ...config }));
-  store.table.close();
-  const child = fork(new URL("gateway-child.ts", import.meta.url), [database.url, DATA_KEY], {
+  const child = fork(new URL("gateway-child.ts", import.meta.url), [database.url, DATA_KEY, JSON.stringify(options)], {
     execArgv: ["--expose-gc", ...CAPS],
   });
   const next = async () => (await once(child, "message"))[0];
   return {
     url: await next(),
+    store,
     vitals() {
       child.send("vitals");
       return next();
     },
     async close() {
       child.kill("SIGKILL");
+      store.table.close();
       await database.close();
     },
   };

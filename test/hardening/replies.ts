@@ -11,9 +11,9 @@ const TURN = {
   ],
 };
 
-function rendered(dialect, stream) {
+function rendered(dialect, stream, turn = TURN) {
   const body = { model: "model", stream_options: { include_usage: true } };
-  return render({ dialect, stream, body }, TURN).map((piece) =>
+  return render({ dialect, stream, body }, turn).map((piece) =>
     piece.includes("[DONE]") ? "[DONE]" : JSON.parse(piece.slice(piece.indexOf("{"))),
   );
 }
@@ -88,35 +88,83 @@ export function framed(protocol, events) {
   return Buffer.from(events.map((event) => `data: ${event === "[DONE]" ? event : JSON.stringify(event)}\n\n`).join(""));
 }
 
-const vector = [0.5, 1];
-const counts = { usage: { prompt_tokens: 1, input_tokens: 1, output_tokens: 1, total_tokens: 2 } };
-const inline = (mimeType) => ({ inlineData: { mimeType, data: "aGVsbG8h" } });
-const media = [{ text: "ok" }, inline("image/png"), inline("audio/L16;codec=pcm;rate=24000")];
+/** A prompt of `promptOf(serial)` gets a reply with its serial in it, which tells whose reply a client has got. */
+export const FIRST_SERIAL = 7_000_000;
+export const promptOf = (serial) => `ask${serial}`;
+export const serialOf = ({ path, text }) => Number(/(?:ask|resp_)(\d{7})\b/.exec(path + text)?.[1] ?? FIRST_SERIAL);
 
-const OTHER_REPLIES = [
-  [/embeddings$/, { data: [{ index: 0, embedding: vector }], ...counts }],
-  [/:embedContent$/, { embedding: { values: vector } }],
-  [/:batchEmbedContents$/, { embeddings: [{ values: vector }] }],
-  [/invoke$/, { embedding: vector, inputTextTokenCount: 1 }],
-  [/rerank$/, { results: [{ index: 0, relevance_score: 0.5 }], ...counts }],
-  [/tokens$/i, { input_tokens: 9, inputTokens: 9, totalTokens: 9 }],
-  [/images\//, { type: "image_generation.completed", data: [{ b64_json: "aGVsbG8=" }], ...counts }],
-  [/(?<!chat\/)completions$/, { choices: [{ index: 0, text: "ok", finish_reason: "stop" }], ...counts }],
-  [/models$/, { data: [{ id: "model", created: 1 }], models: [{ name: "models/model" }] }],
-  [/media:generateContent$/, { candidates: [{ content: { parts: media }, finishReason: "STOP" }] }],
-];
-
-/** The valid reply to a provider's call: `events` where it streams, and else `whole`. */
-export function replyTo({ path, dialect, stream }) {
-  const other = OTHER_REPLIES.find(([pattern]) => pattern.test(path))?.[1];
-  const protocol = dialect ?? (path.includes("/converse") ? "bedrock-converse" : "openai-chat");
-  const usual = dialect || isAws(protocol) ? REPLIES[protocol] : { whole: { text: "ok" }, events: [{ text: "ok" }] };
-  const { whole, events } = other ? { whole: other, events: [other, "[DONE]"] } : usual;
-  return stream || path.endsWith("-stream") ? { protocol, events } : { protocol, whole };
+/** By path, for all but conversations. `said` is also valid base64. */
+function otherReplies(serial) {
+  const said = `said${serial}A`;
+  const vector = [serial, 0.5];
+  const counts = { usage: { prompt_tokens: 1, input_tokens: 1, output_tokens: 1, total_tokens: 2 } };
+  const media = [
+    { text: said },
+    { inlineData: { mimeType: "image/png", data: said } },
+    { inlineData: { mimeType: "audio/L16;codec=pcm;rate=24000", data: btoa(said) } },
+  ];
+  const image = { b64_json: said };
+  return [
+    [/embeddings$/, { data: [{ index: 0, embedding: vector }], ...counts }],
+    [/:embedContent$/, { embedding: { values: vector } }],
+    [/:batchEmbedContents$/, { embeddings: [{ values: vector }] }],
+    [/invoke$/, { embedding: vector, inputTextTokenCount: 1 }],
+    [/rerank$/, { results: [{ index: 0, relevance_score: serial }], ...counts }],
+    [/tokens$/i, { input_tokens: serial, inputTokens: serial, totalTokens: serial }],
+    [/images\//, { type: "image_generation.completed", ...image, data: [image], ...counts }],
+    [/audio\/trans/, { type: "transcript.text.done", text: said }],
+    [/audio\/speech$/, Buffer.from(`RIFF${said}`)],
+    [/(?<!chat\/)completions$/, { choices: [{ index: 0, text: said, finish_reason: "stop" }], ...counts }],
+    [/models$/, { data: [{ id: "model", created: 1 }], models: [{ name: "models/model" }] }],
+    [/media:generateContent$/, { candidates: [{ content: { parts: media }, finishReason: "STOP" }] }],
+    [/^\/search$/, { results: [{ title: "Found", url: "https://example.org/found", content: said }] }],
+    [/responses\/compact$/, { id: "resp_1", output: [{ type: "compaction", encrypted_content: said }], ...counts }],
+    [/responses\/resp_/, { id: `resp_${serial}`, object: "response", output: [{ text: said }] }],
+  ];
 }
 
-export function sendReply(call, { protocol, whole, events } = replyTo(call)) {
-  if (!events) return call.json(whole);
+/** A model that is offered the gateway's search uses it once. One that has other tools calls them. */
+function turnFor({ text }, serial) {
+  const said = `said${serial} to the end.`;
+  if (text.includes("Search for") && !text.includes("example.org/found"))
+    return { calls: [{ name: "web_search", input: { query: promptOf(serial) } }] };
+  return { ...TURN, text: said, calls: text.includes('"look"') ? TURN.calls : [] };
+}
+
+function conversationReplies(call, protocol, serial) {
+  const replies = isAws(protocol)
+    ? REPLIES[protocol]
+    : {
+        whole: rendered(protocol, false, turnFor(call, serial))[0],
+        events: rendered(protocol, true, turnFor(call, serial)),
+      };
+  const text = JSON.stringify(replies).replaceAll('"ok"', `"said${serial}"`);
+  return JSON.parse(serial === FIRST_SERIAL ? text : text.replace(/"resp_\d+"/g, `"resp_${serial}"`));
+}
+
+/** The valid reply to a provider's call: `events` where it streams, and else `whole`. */
+export function replyTo(call) {
+  const { path, dialect } = call;
+  const serial = serialOf(call);
+  const protocol = dialect ?? (path.includes("/converse") ? "bedrock-converse" : "openai-chat");
+  const known = otherReplies(serial).find(([pattern]) => pattern.test(path))?.[1];
+  const other = known ?? (!dialect && !isAws(protocol) && { text: `said${serial}` });
+  const { whole, events } = other
+    ? { whole: other, events: [other, "[DONE]"] }
+    : conversationReplies(call, protocol, serial);
+  const streams = call.stream || path.endsWith("-stream") || /name="stream"\s+true/.test(call.text);
+  return streams ? { protocol, events } : { protocol, whole };
+}
+
+/** A reply as it goes on the wire. */
+export function encoded({ protocol, whole, events }) {
+  if (Buffer.isBuffer(whole)) return { type: "audio/wav", bytes: whole };
+  if (!events) return { type: "application/json", bytes: Buffer.from(JSON.stringify(whole)) };
   const type = isAws(protocol) ? "application/vnd.amazon.eventstream" : "text/event-stream";
-  return call.response.writeHead(200, { "content-type": type }).end(framed(protocol, events));
+  return { type, bytes: framed(protocol, events) };
+}
+
+export function sendReply(call, reply = replyTo(call)) {
+  const { type, bytes } = encoded(reply);
+  return call.response.writeHead(200, { "content-type": type }).end(bytes);
 }

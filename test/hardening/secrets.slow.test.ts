@@ -3,19 +3,39 @@ import { inflateRawSync } from "node:zlib";
 import { DynamoDBClient, paginateScan } from "@aws-sdk/client-dynamodb";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { linkPathOf, send, signIn } from "../console/session.ts";
+import { inTurns } from "../e2e/chaos-traffic.ts";
 import { setUp, VENDORS } from "../runtimes/vendors.ts";
 import { exceptionFrame } from "../support/event-stream.ts";
 import { ADMIN_TOKEN, DATA_KEY, KEY, secretOf, startGateway } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
 import { errorBody, errorEvent } from "../support/wire.ts";
-import { endpointRequests } from "./corpus.ts";
-import { exchange, MODELS, providersAt } from "./endpoints.ts";
+import {
+  configurationAt,
+  EDGES,
+  ENDPOINT_TABLE,
+  ENGINE_KEY,
+  filled,
+  MODELS,
+  ROUTES,
+  requestOf,
+  SET_UP,
+} from "./endpoint-table.ts";
+import { exchange } from "./endpoints.ts";
 import { framed, isAws, replyTo, sendReply } from "./replies.ts";
 
 const PROMPT = "marker-prompt";
 const SETTINGS = { headers: { "x-tenant": "Token marker-header/+value" }, query: { sig: "marker-query/+ ~value" } };
 const TRACING_HEADERS = { authorization: "Basic marker-collector" };
-const CREDENTIALS = ["marker-header", "marker-query", secretOf("main"), KEY, ADMIN_TOKEN, DATA_KEY, "marker-collector"];
+const CREDENTIALS = [
+  "marker-header",
+  "marker-query",
+  secretOf("main"),
+  ENGINE_KEY,
+  KEY,
+  ADMIN_TOKEN,
+  DATA_KEY,
+  "marker-collector",
+];
 
 /** All that a call held but its prompt, as a careless provider would quote it. */
 const echo = ({ headers, query }) => `Refused ?${query} with ${JSON.stringify(headers)}`;
@@ -100,17 +120,15 @@ async function expectNoLeaks(gateway, replies, credentials, quotesPrompt = false
   );
 }
 
-async function start(answer, storage = {}) {
+async function start(answer, storage = {}, compute = "url") {
   const collector = await startProvider((call) => call.json({}));
-  const provider = await startProvider(answer);
+  const provider = await startProvider((call) => (call.text.includes(SET_UP) ? sendReply : answer)(call));
   const config = {
-    providers: providersAt(provider.url, SETTINGS),
-    keys: { tester: { secret: KEY, passthrough: true } },
-    routing: { maxCooldown: 0.001 },
+    ...configurationAt(provider.url, SETTINGS),
     storage,
     tracing: { otlp: collector.url, headers: TRACING_HEADERS },
   };
-  const gateway = { ...(await startGateway(config)), collector };
+  const gateway = { ...(await startGateway(config, { compute })), collector };
   onTestFinished(() => Promise.all([gateway.close(), provider.close(), collector.close()]));
   return { provider, gateway, config };
 }
@@ -121,18 +139,43 @@ async function sendAll(gateway, requests) {
   return replies;
 }
 
-it.each(Object.keys(ANSWERS))("no endpoint leaks when its provider %s", async (how) => {
-  const { provider, gateway } = await start(ANSWERS[how]);
-  const listings = ["openai/v1/models", "anthropic/v1/models", `gemini/v1beta/models?key=${KEY}`, "openai/v1/files"];
-  const replies = await sendAll(gateway, [
-    ...MODELS.flatMap((model) => endpointRequests(model, PROMPT)),
-    ...listings.map((path) => ({ path, method: "GET", headers: { "x-dragoman-provider": "responses" } })),
-    { path: "openai/v1/threads/runs", body: { model: "responses/gpt-5", stream: true } },
-  ]);
+/** Gives the replies to the routes' requests, and to those that store what they need. */
+async function sendRoutes(gateway, routes) {
+  const replies = [];
+  async function send(request) {
+    const [reply] = await sendAll(gateway, [request]);
+    replies.push(reply);
+    return reply;
+  }
+  // One at a time, since another's failure would rest the account that a set-up needs.
+  const requests = await inTurns(0, routes.length, 1, (position) => requestOf(routes[position], PROMPT, send));
+  for (const request of requests) await send(request);
+  return replies;
+}
+
+/** The table's requests that need nothing stored. The first eight are conversations. */
+const endpointRequests = (model, prompt = "hello") =>
+  ENDPOINT_TABLE.filter(
+    ({ name, request }) =>
+      request.body && !/\{(response|conversation)\}/.test(JSON.stringify(request)) && !name.endsWith("with a search"),
+  ).map(({ request }) => filled(request, { model, prompt }));
+
+// The edges share the routes between them, and swap their halves from one answer to the next.
+const CASES = Object.keys(ANSWERS).flatMap((how, round) =>
+  EDGES.map((compute, edge) => [how, compute, ROUTES.filter((_, position) => (position + round) % 2 === edge)]),
+);
+
+it.each(CASES)("no endpoint leaks when its provider %s (%s)", async (how, compute, routes) => {
+  const { provider, gateway } = await start(ANSWERS[how], {}, compute);
+  const searches = ROUTES.filter(({ name }) => name === "standalone search");
+  const replies = [
+    ...(await sendRoutes(gateway, [...new Set([...routes, ...searches])])),
+    ...(await sendAll(gateway, [{ path: `gemini/v1beta/models?key=${KEY}`, method: "GET" }])),
+  ];
   const sent = provider.calls.map((call) => echo(call) + call.text).join();
   // The provider gets its own markers and the prompt, and nothing of the gateway's.
   expect([...CREDENTIALS, PROMPT].filter((marker) => sent.includes(marker))).toEqual([
-    ...CREDENTIALS.slice(0, 3),
+    ...CREDENTIALS.slice(0, 4),
     PROMPT,
   ]);
   await expectNoLeaks(gateway, replies, CREDENTIALS, how === "quotes the prompt");

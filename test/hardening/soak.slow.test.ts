@@ -1,25 +1,27 @@
 import { Agent, request } from "node:http";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { test, vi } from "vitest";
 import { AFTER_OUTPUT, BEFORE_OUTPUT, inAnyProtocol } from "../e2e/chaos-faults.ts";
+import { inTurns, recordedUsage, startTraffic } from "../e2e/chaos-traffic.ts";
 import { HELLO } from "../support/clients.ts";
 import { KEY, providerConfig } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
 import { DIALECTS } from "../support/wire.ts";
 import { conversationRequest } from "./corpus.ts";
+import { EDGES } from "./endpoint-table.ts";
 import { startGatewayProcess } from "./gateway-process.ts";
 import { Random } from "./random.ts";
 
-const REQUESTS = Number(process.env.SOAK_REQUESTS ?? 1500);
+const REQUESTS = Number(process.env.SOAK_REQUESTS ?? 1000);
+const SEED = Number(process.env.SOAK_SEED ?? 1);
 const ROUNDS = 10;
 const CONCURRENCY = 32;
 const UPSTREAMS = [...DIALECTS, "bedrock"];
 const ANSWER = "This answer comes from the provider, in a few words.";
 
-const random = new Random(1);
+const random = new Random(SEED);
 
 /** A healthy provider, but for the faults that a prompt asks for. The account `flaky` also fails by itself. */
 function answer(raw) {
-  if (raw.path.endsWith("/embeddings")) return raw.json({ data: [{ index: 0, embedding: [0.5, 1] }] });
   const call = inAnyProtocol(raw);
   if (call.text.includes("stall early")) return undefined;
   if (call.text.includes("stall late")) return AFTER_OUTPUT.silence(call, ANSWER);
@@ -46,8 +48,6 @@ function nextRequest(serial) {
     [2, () => saying("fail always")],
     [4, () => ({ ...saying("stall early"), leaveAfterMs: 20 })],
     [4, () => ({ ...saying("stall late", true), leaveAtOutput: true })],
-    [4, () => ({ path: "openai/v1/embeddings", body: { model: "openai-chat/embedder", input: `text ${serial}` } })],
-    [3, () => ({ path: "mcp/v1", body: { jsonrpc: "2.0", id: serial, method: "tools/list" } })],
     [3, () => ({ ...saying("hello"), key: `wrong-${serial}` })],
     [3, () => ({ ...saying("hello"), body: ["not a request"] })],
     [3, () => conversationRequest(dialect, `nowhere-${serial}`, HELLO[dialect], false)],
@@ -78,51 +78,58 @@ function send(url, agent, serial) {
   });
 }
 
-test("memory stays flat, and no socket or timer is left behind", { timeout: 120_000 + REQUESTS * 30 }, async () => {
-  let openCalls = 0;
-  const provider = await startProvider((call) => {
-    provider.calls.length = 0;
-    openCalls++;
-    call.response.once("close", () => openCalls--);
-    return answer(call);
-  });
-  const timeouts = { firstOutput: 0.5, idle: 0.5 };
-  const providers = UPSTREAMS.map((name) => [
-    name,
-    providerConfig(provider.url, name, ["flaky", "steady"], { timeouts }),
-  ]);
-  const gateway = await startGatewayProcess({
-    providers: Object.fromEntries(providers),
-    routing: { maxCooldown: 0.01 },
-  });
-  onTestFinished(() => Promise.all([gateway.close(), provider.close()]));
+// Every second request is a conversation on a connection that is kept, and the others go through the endpoint table.
+test.concurrent.for(EDGES)(
+  "memory stays flat, and no socket or timer is left behind (%s)",
+  { timeout: 240_000 + REQUESTS * 200 },
+  async (compute, { expect, onTestFinished }) => {
+    let openCalls = 0;
+    const provider = await startProvider((call) => {
+      provider.calls.length = 0;
+      openCalls++;
+      call.response.once("close", () => openCalls--);
+      return answer(call);
+    });
+    const timeouts = { firstOutput: 0.5, idle: 0.5 };
+    const providers = UPSTREAMS.map((name) => [
+      name,
+      providerConfig(provider.url, name, ["flaky", "steady"], { timeouts }),
+    ]);
+    const traffic = await startTraffic({ seed: SEED, share: 0.2, timeouts });
+    const config = { ...traffic.config, providers: { ...traffic.config.providers, ...Object.fromEntries(providers) } };
+    const gateway = await startGatewayProcess(config, { compute, memoryBytes: 2 ** 30 });
+    onTestFinished(() => Promise.all([gateway.close(), provider.close(), traffic.close()]));
 
-  const outcomes = {};
-  const samples = [];
-  let serial = 0;
-  for (let round = 1; round <= ROUNDS; round++) {
-    const agent = new Agent({ keepAlive: true });
-    const client = async () => {
-      while (serial < (REQUESTS * round) / ROUNDS) {
-        const outcome = await send(gateway.url, agent, serial++);
+    const outcomes = {};
+    const samples = [];
+    for (let round = 1; round <= ROUNDS; round++) {
+      const agent = new Agent({ keepAlive: true });
+      const [from, to] = [round - 1, round].map((rounds) => Math.ceil((REQUESTS * rounds) / ROUNDS));
+      await inTurns(from, to, CONCURRENCY, async (serial) => {
+        const outcome =
+          serial % 2 === 0
+            ? await send(gateway.url, agent, serial)
+            : ((await traffic.ask(gateway, serial >> 1, { connection: "close" })).reply?.status ?? "left");
         outcomes[outcome] = (outcomes[outcome] ?? 0) + 1;
-      }
-    };
-    await Promise.all(Array.from({ length: CONCURRENCY }, client));
-    agent.destroy();
-    const atRest = async () => {
-      const vitals = await gateway.vitals();
-      expect({ ...vitals, openCalls }).toMatchObject({ busySockets: 0, timers: 0, openCalls: 0, internalErrors: 0 });
-      return vitals;
-    };
-    samples.push({ requests: serial, ...(await vi.waitFor(atRest, { timeout: 20_000, interval: 100 })) });
-  }
+      });
+      agent.destroy();
+      const atRest = async () => {
+        const vitals = await gateway.vitals();
+        expect([openCalls, traffic.openCalls]).toEqual([0, 0]);
+        expect(vitals).toMatchObject({ busySockets: 0, timers: 0, committed: 0, internalErrors: 0 });
+        expect(vitals.lines).toBe(Math.ceil(to / 2) + traffic.sent);
+        return vitals;
+      };
+      samples.push({ requests: to, ...(await vi.waitFor(atRest, { timeout: 20_000, interval: 100 })) });
+    }
 
-  if (process.env.SOAK_REQUESTS) console.table(samples);
-  if (process.env.SOAK_REQUESTS) console.table(outcomes);
-  expect(Object.keys(outcomes)).toEqual(expect.arrayContaining(["200", "400", "401", "404", "502", "left"]));
-  expect(outcomes[200]).toBeGreaterThan(REQUESTS / 3);
-  // The first half warms the code up. Only the pools of idle sockets remain, to the provider and to the table.
-  expect(samples.at(-1).heldMb - samples[ROUNDS / 2 - 1].heldMb).toBeLessThan(3);
-  expect(samples.at(-1).allSockets).toBeLessThan(4 * CONCURRENCY);
-});
+    if (process.env.SOAK_REQUESTS) console.table(samples);
+    if (process.env.SOAK_REQUESTS) console.table(outcomes);
+    expect(Object.keys(outcomes)).toEqual(expect.arrayContaining(["200", "400", "401", "404", "502", "left"]));
+    expect(outcomes[200]).toBeGreaterThan(REQUESTS / 3);
+    expect((await recordedUsage(gateway.store)).cost).toBeCloseTo(samples.at(-1).cost, 6);
+    // The first half warms the code up. Only the pools of idle sockets remain, to the provider and to the table.
+    expect(samples.at(-1).heldMb - samples[ROUNDS / 2 - 1].heldMb).toBeLessThan(3);
+    expect(samples.at(-1).allSockets).toBeLessThan(4 * CONCURRENCY);
+  },
+);

@@ -52,7 +52,7 @@ interface AdminEndpoint {
 
 const ACCOUNT = "accounts/:provider/:account";
 
-const ENDPOINTS: readonly AdminEndpoint[] = [
+export const ENDPOINTS: readonly AdminEndpoint[] = [
   { method: "GET", path: "config", serve: exportConfiguration },
   { method: "POST", path: "config/plan", serve: planConfiguration },
   { method: "PUT", path: "config", serve: applyConfiguration, changes: true, takes: ["token"] },
