@@ -11,6 +11,9 @@ const REPLY_PARTS = placesIn([REPLIES, FAILURES]);
 const VOCABULARY = vocabularyOf("operations", "protocols/shared", "surfaces/mcp");
 const STATUSES = [201, 202, 204, 206, 304, 400, 404, 429, 599];
 
+/** The proxy passes broken JSON on, which the mock provider must therefore not parse. */
+const UNPARSED = { headers: { "content-type": "application/octet-stream" } };
+
 function mutatedReply(random, call) {
   const { protocol, whole, events } = replyTo(call);
   const change = (value) =>
@@ -31,7 +34,7 @@ function mutatedRequest(random, request) {
 for (const [position, compute] of EDGES.entries()) {
   fuzz(`no endpoint fails on a mutated request, or on a mutated reply to it (${compute})`, 0.012, async () => {
     const provider = await startProvider();
-    const gateway = await startGateway(configurationAt(provider.url), { compute });
+    const gateway = await startGateway(configurationAt(provider.url, UNPARSED), { compute });
     onTestFinished(() => Promise.all([gateway.close(), provider.close()]));
     const send = (request) => checkedExchange(gateway, request);
 

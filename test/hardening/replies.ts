@@ -152,7 +152,7 @@ export function replyTo(call) {
   const { whole, events } = other
     ? { whole: other, events: [other, "[DONE]"] }
     : conversationReplies(call, protocol, serial);
-  const streams = call.stream || path.endsWith("-stream") || /name="stream"\s+true/.test(call.text);
+  const streams = call.stream || path.endsWith("-stream") || /"stream"[:\s]+true/.test(call.text);
   return streams ? { protocol, events } : { protocol, whole };
 }
 

@@ -39,6 +39,7 @@ async function start() {
   const web = await startWebProcess(join(folder, "index.mjs"), {
     providers: { p: providerConfig(provider.url, "anthropic", ["main"], { prices }) },
     keys: { tester: { secret: KEY, limits: { monthlyBudget: 1e6 } } },
+    storage: { conversationDays: 0 },
   });
   function release() {
     provider.answer = (call) => call.reply({ text: answerTo(call) });
