@@ -149,7 +149,7 @@ async function sendRoutes(gateway, routes) {
   }
   // One at a time, since another's failure would rest the account that a set-up needs.
   const requests = await inTurns(0, routes.length, 1, (position) => requestOf(routes[position], PROMPT, send));
-  for (const request of requests) await send(request);
+  await inTurns(0, requests.length, 4, (position) => send(requests[position]));
   return replies;
 }
 
