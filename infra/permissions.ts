@@ -7,7 +7,7 @@ import type { Settings } from "./options.ts";
 import type { State } from "./state.ts";
 
 const READS = ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query"];
-const WRITES = ["dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem"];
+const WRITES = ["dynamodb:PutItem", "dynamodb:BatchWriteItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem"];
 
 const SURFACE_PARTITIONS = Object.values(KINDS)
   .filter(({ writer }) => writer === "surface")

@@ -5,7 +5,7 @@ import type { Store } from "../store/store.ts";
 import { recordTokens, tokenRoomAt } from "../store/token-rate.ts";
 import type { Tasks } from "../telemetry/tasks.ts";
 import type { Limiters } from "./limiters.ts";
-import { budgetsOf, type Payer, payersOf } from "./payers.ts";
+import { budgetsOf, hasLimits, type Payer, payersOf } from "./payers.ts";
 import { budgetReserved, budgetSpent, cannotCheck, passAll, rateReached } from "./refusals.ts";
 
 /** What a request is likely to cost: so many calls to a provider, at so many US dollars each. */
@@ -60,7 +60,7 @@ export class Admission {
     const payers = payersOf(key);
     this.#giveBack(payers);
     this.#payers = payers;
-    if (!key.limits && !key.team?.limits) return;
+    if (!hasLimits(key)) return;
     try {
       for (const payer of payers) {
         const refusal = this.#context.limiters.recall(payer, quote !== undefined);

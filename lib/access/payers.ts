@@ -43,3 +43,5 @@ export function renewalOf(period: Period, time: number): Date {
   const [year, month] = [date.getUTCFullYear(), date.getUTCMonth()];
   return new Date(period === "day" ? Date.UTC(year, month, date.getUTCDate() + 1) : Date.UTC(year, month + 1));
 }
+
+export const hasLimits = (key: CallerKey) => Boolean(key.limits ?? key.team?.limits);

@@ -30,7 +30,7 @@ export async function buildForNode({ entry, outdir, plugins, alias }: BuildOptio
     // A package's ES modules can be tree-shaken, and its CommonJS cannot.
     resolve: { mainFields: ["module", "main"], alias },
     preserveEntrySignatures: "allow-extension",
-    plugins: [pluginList(plugins), builtins, dataFiles],
+    plugins: [pluginList(plugins), builtins, dataFiles, rememberedImports],
     // A plug-in's import that cannot be found would otherwise fail only when it is deployed.
     onLog: (_, log, handle) => log.code === "UNRESOLVED_IMPORT" && handle("error", log),
     output: {
@@ -88,5 +88,16 @@ const dataFiles: Plugin = {
       // Every line stays where it was.
       map: null,
     }),
+  },
+};
+
+const CHUNK_IMPORT = /\bimport\(("\.\/[^"]+\.mjs")\)/g;
+
+/** Node resolves an `import()` anew each time, which takes as long as converting a short request. */
+const rememberedImports: Plugin = {
+  name: "remembered-imports",
+  renderChunk(code) {
+    const remembering = code.replace(CHUNK_IMPORT, "($$chunk[$1] ??= $&)");
+    return remembering === code ? null : { code: `const $chunk = {}; ${remembering}`, map: null };
   },
 };

@@ -1,4 +1,4 @@
-import { budgetsOf, hasBudget } from "../access/payers.ts";
+import { budgetsOf, hasBudget, hasLimits } from "../access/payers.ts";
 import { historyDaysOf } from "../config/settings.ts";
 import { bodyOf } from "../http/body.ts";
 import { bill, type LedgerLine } from "../metering/billing.ts";
@@ -30,6 +30,8 @@ export async function close(scope: RequestScope, answered: Answered): Promise<Re
   await tasks.finish();
   // The client does not wait for billing, so that is no part of the request's time.
   const endedAt = Date.now();
+  // A key's next request is judged by what this one has used, so one with limits is billed at once.
+  if (call && !hasLimits(call.key)) await instance.nextBilling?.();
   const identified = trace.last("identified");
   const billed = await bill(ledger, {
     store: instance.store,

@@ -14,10 +14,17 @@ export class Instance {
   readonly sessions: Sessions;
   readonly limiters = new Limiters();
   readonly alertTopic: Platform["alertTopic"];
+  readonly nextBilling: Platform["nextBilling"];
   readonly plugins: readonly Plugin[];
   readonly #states = new Map<new () => unknown, unknown>();
 
-  constructor({ store, alertTopic, plugins = [] }: Pick<Platform, "store" | "alertTopic" | "plugins">) {
+  constructor({
+    store,
+    alertTopic,
+    nextBilling,
+    plugins = [],
+  }: Pick<Platform, "store" | "alertTopic" | "nextBilling" | "plugins">) {
+    this.nextBilling = nextBilling;
     this.alertTopic = alertTopic;
     this.plugins = plugins;
     this.store = store;

@@ -14,6 +14,8 @@ export interface Platform {
   readonly alertTopic?: (message: string) => Promise<HttpSpec>;
   /** Keeps a process that is about to crash alive until `work` has ended. */
   readonly holdExit?: (work: Promise<unknown>) => void;
+  /** Where many requests run at once, those that wait for this are billed together, and share their writes. */
+  readonly nextBilling?: () => Promise<void>;
   /** The user's, the outermost first. */
   readonly plugins?: readonly Plugin[];
   /** The origins whose pages may call the surfaces. */

@@ -1,5 +1,4 @@
 // Requests are counted by five minutes and by the day, so that what a chart reads depends on its range alone.
-import { randomInt } from "node:crypto";
 import { expiryAt, type Item } from "../store/item.ts";
 import type { Table } from "../store/table.ts";
 import type { Totals } from "../store/totals.ts";
@@ -56,7 +55,7 @@ export function count(totals: Totals, record: RequestRecord): Promise<void>[] {
   if (record.firstOutputMs !== undefined && record.ledger.length > 0) amounts[`t${binOf(record.firstOutputMs)}`] = 1;
   return [FINE, DAILY].map((period) => {
     const start = floorTo(Date.parse(record.at), period.ms);
-    const place = { pk: partitionOf(period, randomInt(SHARDS.length)), sk: sortKeyOf(start) };
+    const place = { pk: partitionOf(period, totals.shardAmong(SHARDS.length)), sk: sortKeyOf(start) };
     return totals.add(place, amounts, { expires: period.keptMs && expiryAt(start + period.keptMs) });
   });
 }

@@ -1,5 +1,5 @@
 // Keyed hashes of a prompt's parts. They tell what has changed between two turns, and nothing of what either says.
-import { hash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { asArray, asObject, asString, type JsonObject } from "../json/value.ts";
 import type { Vault } from "../store/vault.ts";
 
@@ -100,40 +100,56 @@ export function promptShape(vault: Vault, key: string, { protocol, body, convers
   if (!parts) return undefined;
   const marks = [body.cache_control, body.prompt_cache_options].filter(Boolean);
 
-  function significant(name: string, value: unknown): unknown {
-    if (CACHE_MARKS.has(name)) return void (value && marks.push(value));
-    if (name !== "content" || !Array.isArray(value) || value.length !== 1) return value;
-    const block = asObject(value[0]);
-    const isPlain = Object.keys(block).every((name) => name === "type" || name === "text" || CACHE_MARKS.has(name));
-    if (!isPlain || typeof block.text !== "string") return value;
-    for (const mark of CACHE_MARKS) significant(mark, block[mark]);
-    return block.text;
-  }
   const secret = vault.fingerprint(["prompt", key]);
-  const chained = (earlier: string, part: unknown) =>
-    hash("sha256", earlier + JSON.stringify(part ?? null, significant), "base64url");
-  const digestOf = (part: unknown) => chained(secret, part).slice(0, DIGEST_LENGTH);
+  const digestOf = (part: unknown) => hash("sha256", secret + spelled(part, marks), "base64url");
+  const short = (digest: string) => digest.slice(0, DIGEST_LENGTH);
 
-  const chain: string[] = [];
-  for (const message of parts.messages) chain.push(chained(chain.at(-1) ?? secret, message));
-  const [tools, instructions] = [digestOf(parts.tools), digestOf(parts.instructions)];
+  const running = createHash("sha256").update(secret);
+  const digests = checkpointsOf(parts.messages.length).map((count, at, counts) => {
+    for (const message of parts.messages.slice(counts[at - 1] ?? 0, count)) running.update(spelled(message, marks));
+    return running.copy().digest("base64url");
+  });
+  const [tools, instructions] = [short(digestOf(parts.tools)), short(digestOf(parts.instructions))];
   const lifetimes = [body.prompt_cache_retention, ...marks.map((mark) => asObject(mark).ttl)];
   const shape: PromptShape = {
     tools,
     instructions,
-    settings: digestOf(parts.settings),
-    messages: chain.length,
-    digests: checkpointsOf(chain.length)
-      .map((count) => chain[count - 1]?.slice(0, DIGEST_LENGTH))
-      .join(""),
+    settings: short(digestOf(parts.settings)),
+    messages: parts.messages.length,
+    digests: digests.map(short).join(""),
     opening: parts.messages.every(isPrompting) || undefined,
     marked: marks.length > 0 || undefined,
     minutes:
       lifetimes.reduce<number>((most, name) => Math.max(most, LIFETIME_MINUTES[asString(name) ?? ""] || 0), 0) ||
       undefined,
   };
-  const name = chained(secret, typeof conversation === "string" ? conversation : chain[0]);
+  const name = digestOf(typeof conversation === "string" ? conversation : digests[0]);
   return { shape, session: `~${name.slice(0, 16)}` };
+}
+
+/** Text that differs where two values do, but for cache marks, which it adds to `marks`. Unlike JSON, it escapes nothing. */
+function spelled(value: unknown, marks: unknown[]): string {
+  if (typeof value === "string") return `${value.length}"${value}`;
+  if (typeof value !== "object" || value === null) return `${value ?? null},`;
+  let text = "(";
+  if (Array.isArray(value)) for (const item of value) text += spelled(item, marks);
+  else {
+    for (const [name, member] of Object.entries(value)) {
+      if (!CACHE_MARKS.has(name)) text += name + spelled(name === "content" ? plain(member, marks) : member, marks);
+      else if (member) marks.push(member);
+    }
+  }
+  return `${text})`;
+}
+
+/** Content that is one block of text, as that text. */
+function plain(content: unknown, marks: unknown[]): unknown {
+  if (!Array.isArray(content) || content.length !== 1) return content;
+  const block = asObject(content[0]);
+  const isPlain = Object.keys(block).every((name) => name === "type" || name === "text" || CACHE_MARKS.has(name));
+  if (!isPlain || typeof block.text !== "string") return content;
+  for (const name of CACHE_MARKS) if (block[name]) marks.push(block[name]);
+  return block.text;
 }
 
 /** In Responses, most of what a model writes has no role. */

@@ -18,7 +18,9 @@ const exactJson = JSON as unknown as {
 export const isRawJson = exactJson.isRawJSON;
 
 export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value) && !isRawJson(value);
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return false;
+  // Raw JSON has no prototype, which is much quicker to see.
+  return value instanceof Object || !isRawJson(value);
 }
 
 const NOTHING: JsonObject = Object.freeze({});

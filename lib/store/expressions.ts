@@ -19,12 +19,16 @@ export interface Change {
   readonly remove?: readonly string[];
 }
 
+function attributeValue(value: Attributes[string]): AttributeValue | undefined {
+  if (typeof value === "string") return { S: value };
+  return typeof value === "number" ? { N: String(value) } : value && { B: value };
+}
+
 export function marshal(attributes: Attributes, prefix = ""): Marshalled {
   const marshalled: Marshalled = {};
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "string") marshalled[prefix + name] = { S: value };
-    else if (typeof value === "number") marshalled[prefix + name] = { N: String(value) };
-    else if (value) marshalled[prefix + name] = { B: value };
+  for (const name in attributes) {
+    const value = attributeValue(attributes[name]);
+    if (value) marshalled[prefix + name] = value;
   }
   return marshalled;
 }
@@ -47,25 +51,35 @@ export function placeholders({ expression, values = {} }: Expression) {
 export const conditionInput = (condition: Expression | undefined) =>
   condition && { ConditionExpression: condition.expression, ...placeholders(condition) };
 
-export function updateInput({ set = {}, defaults = {}, add = {}, remove = [] }: Change, condition?: Expression) {
-  const values = { ...condition?.values };
-  const terms = (attributes: Attributes, term: (name: string) => string) =>
-    Object.entries(attributes).flatMap(([name, value]) => {
-      if (value === undefined || `new_${name}` in values) return [];
-      values[`new_${name}`] = value;
-      return term(name);
-    });
+export function updateInput({ set, defaults, add, remove = [] }: Change, condition?: Expression) {
+  const { ExpressionAttributeNames: names, ExpressionAttributeValues: values = {} } = placeholders(
+    condition ?? { expression: "" },
+  );
+  const named = (name: string) => {
+    names[`#${name}`] = name;
+    return `#${name}`;
+  };
+  function terms(attributes: Attributes = {}, term: (name: string, value: string) => string): string[] {
+    const list: string[] = [];
+    for (const name in attributes) {
+      const [placeholder, value] = [`:new_${name}`, attributeValue(attributes[name])];
+      if (!value || placeholder in values) continue;
+      values[placeholder] = value;
+      list.push(term(named(name), placeholder));
+    }
+    return list;
+  }
   const clause = (verb: string, list: readonly string[]) => (list.length > 0 ? `${verb} ${list.join(", ")} ` : "");
   const assignments = [
-    ...terms(set, (name) => `#${name} = :new_${name}`),
-    ...terms(defaults, (name) => `#${name} = if_not_exists(#${name}, :new_${name})`),
+    ...terms(set, (name, value) => `${name} = ${value}`),
+    ...terms(defaults, (name, value) => `${name} = if_not_exists(${name}, ${value})`),
   ];
-  const additions = terms(add, (name) => `#${name} :new_${name}`);
-  const removals = remove.map((name) => `#${name}`);
-  const expression = clause("SET", assignments) + clause("ADD", additions) + clause("REMOVE", removals);
+  const additions = terms(add, (name, value) => `${name} ${value}`);
+  const expression = clause("SET", assignments) + clause("ADD", additions) + clause("REMOVE", remove.map(named));
   return {
     UpdateExpression: expression.trimEnd(),
     ConditionExpression: condition?.expression,
-    ...placeholders({ expression: expression + (condition?.expression ?? ""), values }),
+    ExpressionAttributeNames: names,
+    ExpressionAttributeValues: values,
   };
 }

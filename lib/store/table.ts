@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   BatchGetItemCommand,
+  BatchWriteItemCommand,
   DeleteItemCommand,
   type DynamoDBClient,
   GetItemCommand,
@@ -8,6 +9,7 @@ import {
   QueryCommand,
   ScanCommand,
   UpdateItemCommand,
+  type WriteRequest,
 } from "@aws-sdk/client-dynamodb";
 import { Backoff } from "./backoff.ts";
 import {
@@ -30,11 +32,13 @@ import { inParallel } from "./parallel.ts";
 export type Range = readonly [from: string, to: string];
 
 const BATCH_SIZE = 100;
+/** The most that `putMany` takes. */
+export const PUT_BATCH_SIZE = 25;
 const BATCH_ROUNDS = 5;
 const BATCH_BACKOFF_MS = 10;
 const SCAN_SEGMENTS = 4;
 
-/** The one table. All reads are strongly consistent, and all writes touch a single item. */
+/** The one table. All reads are strongly consistent, and no write is a transaction. */
 export class Table {
   /** How long reads fail at once after repeated time-outs. */
   backoffMs = INTERVALS.backoffMs;
@@ -122,9 +126,17 @@ export class Table {
 
   /** Like each write, it gives false if the condition did not hold. */
   async put(item: Item, condition?: Expression): Promise<boolean> {
-    const Item = marshal({ ...item, v: versionOf(kindOf(item)) });
-    const command = new PutItemCommand({ TableName: this.#name, Item, ...conditionInput(condition) });
+    const command = new PutItemCommand({ TableName: this.#name, Item: stamped(item), ...conditionInput(condition) });
     return (await this.#write(() => this.#client.send(command))) !== undefined;
+  }
+
+  /** In one call. If it fails, some may have been written. */
+  putMany(items: readonly Item[]): Promise<void> {
+    const requests: WriteRequest[] = items.map((item) => ({ PutRequest: { Item: stamped(item) } }));
+    return untilProcessed(requests, async (left) => {
+      const command = new BatchWriteItemCommand({ RequestItems: { [this.#name]: left } });
+      return (await this.#watchForTimeouts(() => this.#client.send(command))).UnprocessedItems?.[this.#name];
+    });
   }
 
   async delete(key: ItemKey, condition?: Expression): Promise<boolean> {
@@ -159,16 +171,15 @@ export class Table {
     return this.#write(() => this.#client.send(new UpdateItemCommand(input)));
   }
 
-  /** DynamoDB hands back the keys that it had no room or capacity for. */
-  async #getBatch(keys: Marshalled[], round = 1): Promise<Item[]> {
-    const command = new BatchGetItemCommand({ RequestItems: { [this.#name]: { Keys: keys, ConsistentRead: true } } });
-    const { Responses, UnprocessedKeys } = await this.#read(() => this.#client.send(command));
-    const left = UnprocessedKeys?.[this.#name]?.Keys ?? [];
-    const items = (Responses?.[this.#name] ?? []).map(itemOf);
-    if (left.length === 0) return items;
-    if (round === BATCH_ROUNDS) throw new Error("DynamoDB kept handing keys back unread.");
-    await sleep(BATCH_BACKOFF_MS * 2 ** round);
-    return [...items, ...(await this.#getBatch(left, round + 1))];
+  async #getBatch(keys: Marshalled[]): Promise<Item[]> {
+    const items: Item[] = [];
+    await untilProcessed(keys, async (Keys) => {
+      const command = new BatchGetItemCommand({ RequestItems: { [this.#name]: { Keys, ConsistentRead: true } } });
+      const { Responses, UnprocessedKeys } = await this.#read(() => this.#client.send(command));
+      items.push(...(Responses?.[this.#name] ?? []).map(itemOf));
+      return UnprocessedKeys?.[this.#name]?.Keys;
+    });
+    return items;
   }
 
   async #pages(readPage: (from: { ExclusiveStartKey?: Marshalled }) => Promise<Page>): Promise<Marshalled[]> {
@@ -208,6 +219,16 @@ interface Page {
   readonly Items?: Marshalled[];
   readonly LastEvaluatedKey?: Marshalled;
 }
+
+/** DynamoDB hands back the part of a batch that it had no room or capacity for. */
+async function untilProcessed<Part>(all: Part[], send: (left: Part[]) => Promise<Part[] | undefined>): Promise<void> {
+  for (let round = 1, left = await send(all); left?.length; left = await send(left)) {
+    if (round === BATCH_ROUNDS) throw new Error("DynamoDB kept handing part of a batch back.");
+    await sleep(BATCH_BACKOFF_MS * 2 ** round++);
+  }
+}
+
+const stamped = (item: Item) => marshal({ ...item, v: versionOf(kindOf(item)) });
 
 const itemOf = (marshalled: Marshalled) => toCurrentVersion(unmarshal(marshalled));
 

@@ -49,6 +49,7 @@ export class Totals {
   readonly #failed = new Set<Queue>();
   readonly #slot = `r${randomInt(RECEIPTS)}`;
   #receipt = randomInt(2 ** 47);
+  #draw = Math.random();
 
   constructor(table: Table) {
     this.#table = table;
@@ -57,6 +58,11 @@ export class Totals {
   /** Whether anything is being carried forward. */
   get isBehind(): boolean {
     return this.#failed.size > 0;
+  }
+
+  /** One of so many shards, at random. Additions that are under way together get the same, and so share a write. */
+  shardAmong(count: number): number {
+    return Math.floor(this.#draw * count);
   }
 
   /** `labels` are set, and must always be the same for an item. After a failure, do not add the amounts again. */
@@ -118,6 +124,7 @@ export class Totals {
     const written = isEmpty ? undefined : await this.#confirm(queue, { ...batch, receipt: ++this.#receipt });
     this.#failed.delete(queue);
     if (!queue.next) this.#queues.delete(queue.id);
+    if (this.#queues.size === 0) this.#draw = Math.random();
     // A repeat that has found its receipt gets no item back.
     return batch.wantsItem ? (written ?? this.#table.get(queue.item)) : undefined;
   }

@@ -1,5 +1,5 @@
 // What a row of usage holds, and where it is in the table.
-import { hash, randomInt } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Item, ItemKey } from "./item.ts";
 import type { Range } from "./table.ts";
 
@@ -32,7 +32,7 @@ const FIRST_PARTITION = "usage#daily";
 /** Each takes 1,000 writes a second. */
 const SHARDS = 8;
 /** A row can have a part in each shard of its key, so this is also the most that sharding multiplies reads by. */
-const SHARDS_PER_KEY = 4;
+export const SHARDS_PER_KEY = 4;
 
 const shard = (position: number) => `${FIRST_PARTITION}#${position % SHARDS}`;
 const firstShardOf = (key: string) => hash("sha256", key, "buffer").readUInt8();
@@ -43,10 +43,10 @@ export function partitionsOf(key: string | undefined): string[] {
   return [FIRST_PARTITION, ...Array.from({ length }, (_, step) => shard(first + step))];
 }
 
-/** One of the row's parts, at random. */
-export function placeOf({ day, key, team, tags, provider, model }: Labels): ItemKey {
+/** A row has `SHARDS_PER_KEY` parts. */
+export function placeOf({ day, key, team, tags, provider, model }: Labels, part: number): ItemKey {
   const digest = hash("sha256", JSON.stringify([key, team, tags, provider, model]), "base64url");
-  return { pk: shard(firstShardOf(key) + randomInt(SHARDS_PER_KEY)), sk: `${day}#${digest}` };
+  return { pk: shard(firstShardOf(key) + part), sk: `${day}#${digest}` };
 }
 
 export const rangeOf = (fromDay: string, toDay: string): Range => [`${fromDay}#`, `${toDay}$`];

@@ -1,7 +1,7 @@
 import type { Usage } from "../canonical/usage.ts";
 import type { Store } from "./store.ts";
 import { PLAIN_ROWS, type UsageGroup, UsageReading } from "./usage-reading.ts";
-import { attributesOf, placeOf, type Sums } from "./usage-rows.ts";
+import { attributesOf, placeOf, SHARDS_PER_KEY, type Sums } from "./usage-rows.ts";
 import { admitTags } from "./usage-tags.ts";
 
 export const dayOf = (time: number) => new Date(time).toISOString().slice(0, 10);
@@ -37,7 +37,7 @@ export async function recordUsage({ table, totals }: Store, spender: Spender, us
   const tokens = { input, cacheRead, cacheWrite, cacheWrite1h, output, reasoning };
   const caveats = { estimatedRequests: Number(estimated), unpricedRequests: Number(unpriced) };
   const sums: Sums = { requests, ...tokens, cost, saved, ...caveats };
-  await totals.add(placeOf(labels), sums, attributesOf(labels));
+  await totals.add(placeOf(labels, totals.shardAmong(SHARDS_PER_KEY)), sums, attributesOf(labels));
 }
 
 /** What each key has used of each model on each day of a range, ends included, by day and then by name. */

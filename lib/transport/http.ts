@@ -1,7 +1,10 @@
+import { transcode } from "node:buffer";
 import type { Agent, ClientRequest, IncomingMessage } from "node:http";
 import https from "node:https";
 import type { LookupFunction } from "node:net";
 import { GatewayError } from "../errors.ts";
+import { Flow, type Sink } from "../flow.ts";
+import { Silence } from "../silence.ts";
 
 // An import would read every export, and the one for WebSocket loads all of fetch into the cold start.
 const http = process.getBuiltinModule("node:http");
@@ -51,7 +54,7 @@ export class HttpClient {
     const response = await open(spec.url.protocol === "https:" ? this.#secure : this.#plain, spec, options, true);
     const headers = Object.entries(response.headers).map(([name, value]) => [name, String(value)]);
     const hangUpIn = destroyUnfinished.bind(undefined, response);
-    const body = read(response, options);
+    const body = new Flow<Uint8Array>((sink) => read(response, options, sink));
     return { status: response.statusCode ?? 0, headers: Object.fromEntries(headers), body, hangUpIn };
   }
 }
@@ -85,10 +88,12 @@ function open(agent: Agent, spec: HttpSpec, options: SendOptions, mayRetry: bool
       resolve(open(agent, spec, options, false));
     });
     limitConnect(request, url, options);
-    // Given text, Node would go over it three times: to count its bytes, to find room for them, and to encode it.
-    request.end(typeof body === "string" ? Buffer.from(body) : body);
+    request.end(typeof body === "string" ? utf8(body) : body);
   });
 }
+
+/** Node's usual encoder takes three times as long over a prompt that has a single character beyond Latin-1. */
+const utf8 = (text: string) => transcode(Buffer.from(text.toWellFormed(), "utf16le"), "utf16le", "utf8");
 
 /** A network that cannot carry IPv6 may swallow it unanswered, and the first address gets all the time. */
 const ipv4First: LookupFunction = (host, options, done) =>
@@ -106,23 +111,46 @@ function limitConnect(request: ClientRequest, url: URL, { connectMs, onConnectio
   });
 }
 
-async function* read(response: IncomingMessage, { signal, idleMs }: SendOptions): AsyncGenerator<Uint8Array> {
+function read(response: IncomingMessage, { signal, idleMs }: SendOptions, sink: Sink<Uint8Array>): Promise<boolean> {
+  const { promise, resolve, reject } = Promise.withResolvers<boolean>();
   // Time spent waiting for a slow client is not the provider's silence.
-  let waiting = true;
-  const idle = setTimeout(() => waiting && response.destroy(timedOut("send more", idleMs)), idleMs);
-  try {
-    for await (const chunk of response.iterator({ destroyOnReturn: false })) {
-      waiting = false;
-      yield chunk;
-      waiting = true;
-      idle.refresh();
-    }
-  } catch (error) {
-    throw networkError(error, signal);
-  } finally {
-    clearTimeout(idle);
-    release(response);
+  let isPaused = false;
+  const silence = new Silence(idleMs, () => isPaused || response.destroy(timedOut("send more", idleMs)));
+
+  function proceed(more: boolean): void {
+    isPaused = !more;
+    if (more) drain();
+    else resolve(false);
   }
+
+  function drain(): void {
+    silence.break();
+    try {
+      while (!isPaused) {
+        if (response.destroyed && !response.readableEnded) throw networkError(response.errored, signal);
+        const chunk = response.read();
+        if (!chunk) break;
+        const more = sink(chunk);
+        isPaused = more !== true;
+        if (isPaused) Promise.resolve(more).then(proceed, reject);
+      }
+      if (!isPaused && response.readableEnded) resolve(true);
+    } catch (error) {
+      isPaused = true;
+      reject(error);
+    }
+  }
+
+  response.on("readable", drain).on("close", () => {
+    silence.stop();
+    drain();
+  });
+  drain();
+  return promise.finally(() => {
+    isPaused = true;
+    silence.stop();
+    release(response.off("readable", drain));
+  });
 }
 
 function destroyUnfinished(response: IncomingMessage, ms: number): void {
@@ -132,8 +160,9 @@ function destroyUnfinished(response: IncomingMessage, ms: number): void {
 /** Lets the last bytes arrive, so that the socket can serve again. */
 function release(response: IncomingMessage): void {
   if (response.destroyed || response.readableEnded) return;
+  if (response.resume().complete) return;
   const timer = setTimeout(() => response.destroy(), DRAIN_MS).unref();
-  response.once("close", () => clearTimeout(timer)).resume();
+  response.once("close", () => clearTimeout(timer));
 }
 
 /** Reads a small body, such as an error's, and stops at `limit` bytes. */

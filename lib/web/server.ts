@@ -11,6 +11,7 @@ import { strayReply } from "../http/stray.ts";
 import { SURFACE_LOADERS } from "../surfaces/registry.ts";
 import type { RequestLine } from "../telemetry/request-line.ts";
 import { describeError } from "../telemetry/trace.ts";
+import { BillingRounds } from "./billing-rounds.ts";
 import { Exchange } from "./exchange.ts";
 import { Memory } from "./memory.ts";
 
@@ -37,12 +38,13 @@ export class WebServer {
   readonly #cors: CorsPolicy | undefined;
   readonly #services = new Map<SurfaceName, Promise<Service<RequestLine>>>();
   readonly #running = new Map<Exchange, Promise<void>>();
+  readonly #rounds = new BillingRounds();
   #isStopping = false;
 
   constructor(platform: Platform, options: WebOptions) {
     this.#platform = platform;
     this.#options = options;
-    this.#instance = new Instance(platform);
+    this.#instance = new Instance({ ...platform, nextBilling: this.#nextBilling.bind(this) });
     this.#memory = new Memory(options.memoryBytes);
     this.#cors = platform.corsOrigins?.length ? new CorsPolicy(platform.corsOrigins) : undefined;
     this.#instance.snapshots.preload();
@@ -58,6 +60,7 @@ export class WebServer {
   /** Ends each request with an error that its client retries, and returns once all have been billed. */
   async stop(): Promise<void> {
     this.#isStopping = true;
+    this.#rounds.beginNow();
     for (const exchange of this.#running.keys()) exchange.interrupt(shuttingDown());
     await Promise.race([Promise.all(this.#running.values()), sleep(LAST_BYTES_MS)]);
     for (const exchange of this.#running.keys()) exchange.end();
@@ -68,6 +71,13 @@ export class WebServer {
   /** Logs a fault that no request has caught, such as one in a plug-in's timer. The other requests go on. */
   noteFault(thrown: unknown): void {
     this.#platform.log("fault", { cause: describeError(thrown) });
+  }
+
+  #nextBilling(): Promise<void> {
+    const round = this.#rounds.next();
+    // With no other request under way, there is nobody to wait for.
+    if (this.#isStopping || this.#rounds.waiting === this.#running.size) this.#rounds.beginNow();
+    return round;
   }
 
   async #run(exchange: Exchange): Promise<void> {

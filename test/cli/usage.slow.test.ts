@@ -9,7 +9,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { NO_USAGE } from "../../lib/canonical/usage.ts";
 import { startDatabase } from "../../lib/local/database.ts";
 import { marshal } from "../../lib/store/expressions.ts";
-import { attributesOf, placeOf } from "../../lib/store/usage-rows.ts";
+import { attributesOf, placeOf, SHARDS_PER_KEY } from "../../lib/store/usage-rows.ts";
 import { DATA_KEY } from "../support/gateway.ts";
 import { workplace } from "./run.ts";
 
@@ -33,7 +33,13 @@ async function seed(path) {
       const [team, tags] = n === 0 ? [null, ["=beta", "web"]] : [`team${n % 10}`, []];
       const labels = { day, key: `key${n}`, team, tags, provider: "house", model: "small" };
       const money = { cost: (n + 1) / 1000, saved: 0.001 };
-      const value = marshal({ ...placeOf(labels), ...attributesOf(labels), ...sums, ...money, v: 1 });
+      const value = marshal({
+        ...placeOf(labels, (n + date) % SHARDS_PER_KEY),
+        ...attributesOf(labels),
+        ...sums,
+        ...money,
+        v: 1,
+      });
       batch.push({ type: "put", key: dynaliteDb.createKey(value, description), value });
     }
     await promisify(files.getItemDb("dragoman").batch)(batch);

@@ -6,7 +6,7 @@ import { migrate } from "../../lib/store/migration.ts";
 import { inParallel } from "../../lib/store/parallel.ts";
 import { type Rig, secretFor, startRig } from "../store/rig.ts";
 import { MODEL, providerConfig } from "../support/gateway.ts";
-import { isWrite, readUnits, sizeOf } from "../support/table-link.ts";
+import { isWrite, readUnits, sizeOf, writtenBy } from "../support/table-link.ts";
 import { sample } from "./rig.ts";
 
 /** More than any page looks at, so that the smaller table is no cheaper for running out. */
@@ -38,7 +38,7 @@ it("writes nothing with historyDays: 0", async () => {
   expect(rig.link.calls.filter(isHistory)).toEqual([]);
 });
 
-it("writes six units for a request beside its usage, and spreads each over partitions", async () => {
+it("writes six units in three calls for a request beside its usage, and spreads each over partitions", async () => {
   await configure({});
   const instance = await rig.startInstance();
   await instance.chat("busy");
@@ -47,9 +47,10 @@ it("writes six units for a request beside its usage, and spreads each over parti
   for (let n = 0; n < requests; n++) await instance.chat("busy");
   const calls = rig.link.calls.filter(isHistory);
   expect(calls.filter((call) => !isWrite(call))).toEqual([]);
-  expect(calls).toHaveLength(6 * requests);
-  expect(Math.max(...calls.map(({ input }) => sizeOf(input.Item)))).toBeLessThanOrEqual(1024);
-  const partitions = Map.groupBy(calls, ({ input }) => (input.Item ?? input.Key).pk.S);
+  const items = calls.flatMap(writtenBy);
+  expect([calls.length, items.length]).toEqual([3 * requests, 6 * requests]);
+  expect(Math.max(...items.map(sizeOf))).toBeLessThanOrEqual(1024);
+  const partitions = Map.groupBy(items, ({ pk }) => pk.S);
   expect(Math.max(...partitions.values().map(({ length }) => length))).toBeLessThan(requests / 2);
 });
 

@@ -15,10 +15,11 @@ test("gives up the records that a slow table has kept waiting, and writes later 
   const fields = { key: "ana", tags: [], status: 200, totalMs: 1, attempts: [], ledger: [] };
   const write = () => writer.write(store, { ...fields, id: requestId(Date.now()), at: new Date().toISOString() }, 1);
 
-  const burst = Promise.allSettled([write(), write(), write(), write()]);
+  const burst = Promise.allSettled(Array.from({ length: 30 }, write));
   await new Promise(setImmediate);
   vi.advanceTimersByTime(6000);
   const outcomes = (await burst).map(({ reason }) => reason?.message);
-  expect(outcomes).toEqual([undefined, undefined, ...Array(2).fill("The table is too slow for the history.")]);
+  // Each has two items, so the two lanes take twelve each.
+  expect(outcomes).toEqual([...Array(24).fill(), ...Array(6).fill("The table is too slow for the history.")]);
   await expect(write()).resolves.toBeUndefined();
 });

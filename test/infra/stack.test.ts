@@ -148,7 +148,9 @@ describe.each([...SURFACES, "Admin"])("the role of %s", (id) => {
     const actions = statementsOf(plain, functionOf(plain, id)).flatMap(({ Action }) => Action);
     expect([...new Set(actions)].sort()).toEqual([
       ...["CountTokens", "InvokeModel", "InvokeModelWithResponseStream"].map((name) => `bedrock:${name}`),
-      ...["BatchGetItem", "DeleteItem", "GetItem", "PutItem", "Query", "UpdateItem"].map((name) => `dynamodb:${name}`),
+      ...["BatchGetItem", "BatchWriteItem", "DeleteItem", "GetItem", "PutItem", "Query", "UpdateItem"].map(
+        (name) => `dynamodb:${name}`,
+      ),
       "logs:CreateLogStream",
       "logs:PutLogEvents",
       "secretsmanager:GetSecretValue",
@@ -160,7 +162,12 @@ describe.each([...SURFACES, "Admin"])("the role of %s", (id) => {
   it(`${isAdmin ? "can" : "cannot"} read the admin token, or write keys, accounts, revocations, generations or the pointer`, () => {
     const read = (resource) => may(plain, id, { action: "secretsmanager:GetSecretValue", resource });
     expect([dataKey.id, adminToken.id, "another"].map(read)).toEqual([true, isAdmin, false]);
-    for (const action of ["dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem"]) {
+    for (const action of [
+      "dynamodb:PutItem",
+      "dynamodb:BatchWriteItem",
+      "dynamodb:UpdateItem",
+      "dynamodb:DeleteItem",
+    ]) {
       const write = (pk) => may(plain, id, { action, resource: `${table.id}.Arn`, partitions: [pk] });
       expect(["live", "key#0a1b", "config#1", "generations"].map(write)).toEqual(Array(4).fill(isAdmin));
       const ofRequests = ["cooldown#p", "usage#daily", "limit#ana", "token#1", "reasoning#1#2", "response#1"];

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { listen } from "../../lib/local/listen.ts";
 import { allows, functionOf, resourcesOf, statementsOf } from "../infra/template.ts";
 import { ADMIN_TOKEN, DATA_KEY } from "../support/gateway.ts";
+import { writtenBy } from "../support/table-link.ts";
 
 export const TABLE_NAME = "dragoman";
 
@@ -46,13 +47,13 @@ export async function startAws(template, database) {
     }
     if (service?.startsWith("DynamoDB")) {
       const name = input.TableName ?? Object.keys(input.RequestItems).join();
-      const keys = input.RequestItems?.[name].Keys ?? (operation === "Scan" ? [] : [input.Key ?? input.Item]);
+      const keys = input.RequestItems?.[name].Keys ?? (operation === "Scan" ? [] : writtenBy({ input }));
       return {
         action: `dynamodb:${operation}`,
         resource: name === TABLE_NAME ? `${table.id}.Arn` : name,
         partitions: keys.map((key) => (key?.pk ?? input.ExpressionAttributeValues[":pk"]).S),
         async answer() {
-          if (/^(Put|Update|Delete)/.test(operation)) await sleep(WRITE_DELAY_MS);
+          if (/^(Put|BatchWrite|Update|Delete)/.test(operation)) await sleep(WRITE_DELAY_MS);
           return fetch(database.url, { method: "POST", headers, body });
         },
       };

@@ -3,7 +3,7 @@ import { RateLimit } from "../../lib/store/rate-limit.ts";
 import { Reservation, teamPayer } from "../../lib/store/spend.ts";
 import { recordTokens } from "../../lib/store/token-rate.ts";
 import { pass, startLimited, stopTheClock } from "../access/rig.ts";
-import { isWrite, readUnits, sizeOf } from "../support/table-link.ts";
+import { isWrite, readUnits, sizeOf, writtenBy } from "../support/table-link.ts";
 
 stopTheClock();
 
@@ -17,7 +17,10 @@ test("a request writes twice to its team's budget, and once to each of its rates
   await ask("ana");
   table.calls.length = 0;
   await ask("ana");
-  const partitions = table.calls.filter(isWrite).map(({ input }) => (input.Key ?? input.Item).pk.S);
+  const partitions = table.calls
+    .filter(isWrite)
+    .flatMap(writtenBy)
+    .map(({ pk }) => pk.S);
   expect(partitions.filter((pk) => pk.endsWith(payer)).sort()).toEqual(
     ["limit", "limit#tokens", "usage#spend", "usage#spend"].map((kind) => `${kind}#${payer}`),
   );

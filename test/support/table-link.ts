@@ -49,7 +49,13 @@ export async function startTableLink(tableUrl) {
   return Object.assign(link, await listen(server));
 }
 
-export const isWrite = ({ operation }) => /^(Put|Update|Delete)Item$/.test(operation);
+export const isWrite = ({ operation }) => /^(Put|BatchWrite|Update|Delete)Item$/.test(operation);
+
+/** What a write puts, or the key of what it changes. A batch has several. */
+export const writtenBy = ({ input }) =>
+  input.RequestItems
+    ? Object.values(input.RequestItems)[0].map(({ PutRequest }) => PutRequest.Item)
+    : [input.Item ?? input.Key];
 
 /** A fault like the end of a process: it lets this many writes through, and then nothing. `died` tells if it came to that. */
 export function dieAfter(writes) {

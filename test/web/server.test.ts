@@ -4,11 +4,14 @@ import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { LIMITS } from "../../lib/limits.ts";
+import { localTable } from "../../lib/local/database.ts";
 import { startServer } from "../../lib/local/server.ts";
 import { readSpend } from "../../lib/store/spend.ts";
+import { openStore } from "../../lib/store/store.ts";
 import { application, HELLO, post } from "../support/clients.ts";
-import { KEY, providerConfig, startGateway } from "../support/gateway.ts";
+import { DATA_KEY, KEY, providerConfig, startGateway } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
+import { isWrite, startTableLink, writtenBy } from "../support/table-link.ts";
 
 const DIALECTS = Object.keys(HELLO);
 const origin = "https://app.example.com";
@@ -131,4 +134,28 @@ test("a shutdown ends each request with an error, and records what all have used
   expect(await readSpend(own.store, "tester", Date.now())).toBeCloseTo(2.5);
   expect(await texts).toEqual(Array(5).fill(expect.stringContaining("shutting down")));
   expect((await whole).status).toBe(503);
+});
+
+test("requests that end together share their writes, and none is lost", async () => {
+  const link = await startTableLink(gateway.database.url);
+  const store = openStore(localTable(link.url), async () => DATA_KEY);
+  onTestFinished(() => {
+    store.table.close();
+    return link.close();
+  });
+  const logs = [];
+  const server = await startServer({ store, log: (_, line) => logs.push(line) }, { compute: "web" });
+  const before = await readSpend(store, "tester", Date.now());
+  const release = holdStreams();
+  const streams = await Promise.all(
+    Array.from({ length: 40 }, () => post(server, "anthropic", "p/m", { stream: true })),
+  );
+  release();
+  await Promise.all(streams.map((response) => response.text()));
+  await server.close();
+  const writes = link.calls.filter(isWrite);
+  const recorded = writes.flatMap(writtenBy).filter(({ pk }) => pk.S.startsWith("history#all#"));
+  expect(recorded.map(({ sk }) => sk.S).sort()).toEqual(logs.map(({ traceId }) => traceId).sort());
+  expect([logs.length, (await readSpend(store, "tester", Date.now())) - before]).toEqual([40, expect.closeTo(20, 1)]);
+  expect(writes.length).toBeLessThan(40);
 });

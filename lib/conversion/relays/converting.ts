@@ -59,7 +59,8 @@ export class ConvertingRelay implements Relay {
     const staged = reply.stages.reduce((next, stage) => stage(next), deliver);
     const receive: EventSink = (event) => {
       // Counted before the stages: text that they hold back or cut off takes memory, and is billed.
-      if (event.type.endsWith("Delta") && "text" in event) this.#characters += event.text.length;
+      if (event.type === "TextDelta" || event.type === "ReasoningDelta" || event.type === "ToolCallArgumentsDelta")
+        this.#characters += event.text.length;
       this.#pending = 0;
       staged(event);
     };

@@ -1,4 +1,5 @@
 import { GatewayError } from "../../errors.ts";
+import { Flow, type More } from "../../flow.ts";
 import type { Plan } from "../plan.ts";
 import type { Chunk, Relay } from "./relay.ts";
 import { SniffingRelay } from "./sniffing.ts";
@@ -11,37 +12,49 @@ export type BeforeSending = () => Promise<void> | undefined;
  *
  * With `hangUpSoon`, a stream that has failed is read on for its usage, until it ends or that call has ended it.
  */
-export async function* pump(
+export function pump(
   body: AsyncIterable<Uint8Array>,
   relay: Relay,
   beforeSending?: BeforeSending,
   hangUpSoon?: () => void,
-): AsyncGenerator<Chunk, undefined> {
-  let broken: GatewayError | undefined;
-  let hangingUp = false;
-  try {
-    for await (const bytes of body) {
-      const chunk = relay.push(bytes);
+): Flow<Chunk> {
+  return new Flow(async (sink) => {
+    const { progress } = relay;
+    let isWanted = true;
+    let isHangingUp = false;
+    let broken: GatewayError | undefined;
+
+    function send(chunk: Chunk): More {
       const work = beforeSending?.();
-      if (work) await work;
-      if (chunk.length > 0) yield chunk;
-      if (!relay.progress.ended) continue;
-      if (!relay.progress.awaitsUsage || !hangUpSoon) return;
-      if (!hangingUp) hangUpSoon();
-      hangingUp = true;
+      if (chunk.length === 0) return work?.then(() => true) ?? true;
+      return work?.then(() => sink(chunk)) ?? sink(chunk);
     }
-  } catch (thrown) {
-    broken = GatewayError.from(thrown);
-  }
-  if (relay.progress.ended) return;
-  const chunk = relay.end(broken);
-  await beforeSending?.();
-  if (chunk.length > 0) yield chunk;
+
+    function readsOn(more: boolean): boolean {
+      isWanted = more;
+      if (!more || !progress.ended) return more;
+      if (!progress.awaitsUsage || !hangUpSoon) return false;
+      if (!isHangingUp) hangUpSoon();
+      isHangingUp = true;
+      return true;
+    }
+
+    try {
+      await Flow.from(body).into((bytes) => {
+        const more = send(relay.push(bytes));
+        return typeof more === "boolean" ? readsOn(more) : more.then(readsOn);
+      });
+    } catch (thrown) {
+      broken = GatewayError.from(thrown);
+    }
+    return isWanted && (progress.ended || send(relay.end(broken)));
+  });
 }
 
 /** All of a reply that is not streamed to the client. Throws if it failed. */
 export async function pumpWhole(...[body, relay, ...hooks]: Parameters<typeof pump>): Promise<Chunk> {
-  const chunks = await Array.fromAsync(pump(body, relay, ...hooks));
+  const chunks: Chunk[] = [];
+  await pump(body, relay, ...hooks).into((chunk) => chunks.push(chunk) > 0);
   if (relay.progress.error) throw relay.progress.error;
   const [first = "", second] = chunks;
   return second === undefined ? first : Buffer.concat(chunks.map((chunk) => Buffer.from(chunk)));

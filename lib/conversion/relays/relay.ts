@@ -1,5 +1,6 @@
 import type { Usage } from "../../canonical/usage.ts";
 import { GatewayError } from "../../errors.ts";
+import { Flow } from "../../flow.ts";
 import { LIMITS } from "../../limits.ts";
 
 export type Chunk = string | Uint8Array;
@@ -60,6 +61,9 @@ export class WholeBody {
 /** All the bytes of a reply, within the limit on its size. */
 export async function wholeBody(body: AsyncIterable<Uint8Array>): Promise<Buffer> {
   const whole = new WholeBody();
-  for await (const bytes of body) whole.push(bytes);
+  await Flow.from(body).into((bytes) => {
+    whole.push(bytes);
+    return true;
+  });
   return whole.bytes();
 }

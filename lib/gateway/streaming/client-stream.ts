@@ -1,6 +1,8 @@
 import { Readable } from "node:stream";
 import type { Chunk } from "../../conversion/relays/relay.ts";
 import { hungUp } from "../../errors.ts";
+import type { More } from "../../flow.ts";
+import { Silence } from "../../silence.ts";
 import type { Call } from "../call.ts";
 import type { StreamFormat } from "../operation.ts";
 
@@ -8,17 +10,18 @@ const KEEP_ALIVE_MS = 15_000;
 
 /** The client's end of a stream. It fills silence with keep-alives, applies backpressure, and never fails. */
 export class ClientStream {
-  readonly readable = new Readable({ read: () => this.#wake() });
+  /** In object mode, so that text reaches the socket without a copy. */
+  readonly readable = new Readable({ objectMode: true, highWaterMark: 1, read: () => this.#wake?.(true) });
   readonly #format: Omit<StreamFormat, "encodeError">;
   readonly #signal: AbortSignal;
-  readonly #silence = setInterval(() => this.keepAlive(), KEEP_ALIVE_MS);
-  #wake = () => {};
+  readonly #silence = new Silence(KEEP_ALIVE_MS, () => this.keepAlive());
+  #wake: ((more: true) => void) | undefined;
   #opened = false;
 
   constructor({ keepAlive, framing }: StreamFormat, { signal, abort }: Pick<Call, "signal" | "abort">) {
     this.#format = { keepAlive, framing };
     this.#signal = signal;
-    signal.addEventListener("abort", () => this.#wake());
+    signal.addEventListener("abort", () => this.#wake?.(true));
     this.readable.once("close", () => {
       if (!this.readable.readableEnded) abort(hungUp());
     });
@@ -27,7 +30,7 @@ export class ClientStream {
   /** Takes whole events. False asks the writer to wait for `drained`. */
   write(events: Chunk): boolean {
     this.#opened = true;
-    this.#silence.refresh();
+    this.#silence.break();
     return this.#push(events);
   }
 
@@ -36,15 +39,15 @@ export class ClientStream {
   }
 
   /** Also settles when the request is aborted, or a reader that has stalled would keep it waiting forever. */
-  async drained(): Promise<void> {
-    if (this.#signal.aborted) return;
-    await new Promise<void>((resolve) => {
+  drained(): More {
+    if (this.#signal.aborted) return true;
+    return new Promise((resolve) => {
       this.#wake = resolve;
     });
   }
 
   end(): void {
-    clearInterval(this.#silence);
+    this.#silence.stop();
     const closing = this.#format.framing?.end();
     if (closing) this.readable.push(closing);
     this.readable.push(null);

@@ -1,8 +1,6 @@
 import { type Chunk, oversizedReply, type Progress } from "../../conversion/relays/relay.ts";
+import { Flow, type More, type Sink } from "../../flow.ts";
 import { LIMITS } from "../../limits.ts";
-import { deadline } from "./deadline.ts";
-
-type Chunks = AsyncGenerator<Chunk, undefined>;
 
 /**
  * Buffers a stream until it has real output or has ended, and then gives all of it. A failure before
@@ -11,44 +9,47 @@ type Chunks = AsyncGenerator<Chunk, undefined>;
  * At `releaseAt`, in milliseconds since the epoch, a preamble is let go although no output has followed it.
  */
 export async function untilFirstOutput(
-  chunks: Chunks,
+  chunks: Flow<Chunk>,
   progress: Readonly<Progress>,
   releaseAt: number | undefined,
-): Promise<AsyncIterable<Chunk>> {
+): Promise<Flow<Chunk>> {
   const buffered: Chunk[] = [];
-  const release = releaseAt === undefined ? undefined : deadline(releaseAt);
+  const released = Promise.withResolvers<void>();
+  /** The source waits for this while what is buffered goes to the reader. */
+  const caughtUp = Promise.withResolvers<boolean>();
+  let reader: Sink<Chunk> | undefined;
+  let isReleased = false;
+  let timer: NodeJS.Timeout | undefined;
   let size = 0;
-  try {
-    while (!progress.output) {
-      const pending = chunks.next();
-      const next = await (release && size > 0 ? Promise.race([pending, release.passed]) : pending);
-      if (!next) return resume(buffered, chunks, progress, pending);
-      if (next.done) break;
-      buffered.push(next.value);
-      size += next.value.length;
-      if (size <= LIMITS.replyBytes || progress.ended) continue;
-      await chunks.return(undefined);
-      throw oversizedReply();
-    }
-  } finally {
-    release?.cancel();
-  }
-  if (progress.error && !progress.output) throw progress.error;
-  return resume(buffered, chunks, progress);
-}
 
-async function* resume(
-  buffered: Chunk[],
-  chunks: Chunks,
-  progress: Readonly<Progress>,
-  pending?: Promise<IteratorResult<Chunk>>,
-): Chunks {
-  try {
-    for (const chunk of buffered.splice(0)) yield chunk;
-    for (let next = await (pending ?? chunks.next()); !next.done; next = await chunks.next()) yield next.value;
-  } finally {
-    // Not awaited: a read that is still pending ends only when the attempt aborts its call.
-    chunks.return(undefined);
+  function release(): void {
+    isReleased = true;
+    released.resolve();
   }
-  if (progress.error) throw progress.error;
+
+  function buffer(chunk: Chunk): More {
+    buffered.push(chunk);
+    size += chunk.length;
+    if (progress.output) release();
+    if (isReleased) return caughtUp.promise;
+    if (releaseAt !== undefined) timer ??= setTimeout(release, Math.max(0, releaseAt - Date.now()));
+    return size <= LIMITS.replyBytes || progress.ended;
+  }
+
+  const running = chunks.into((chunk) => (reader ?? buffer)(chunk));
+  running.then((isWhole) => (isWhole ? released.resolve() : released.reject(oversizedReply())), released.reject);
+  await released.promise.finally(() => clearTimeout(timer));
+  if (progress.error && !progress.output) throw progress.error;
+
+  return new Flow(async (sink) => {
+    let more = true;
+    for (let at = 0; more && at < buffered.length; at++) more = await sink(buffered[at] ?? "");
+    buffered.length = 0;
+    reader = more ? sink : () => false;
+    caughtUp.resolve(more);
+    // After a stop it is not awaited: a read that is still pending ends only when the attempt aborts its call.
+    if (!more || !(await running)) return false;
+    if (progress.error) throw progress.error;
+    return true;
+  });
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { GatewayError } from "../../errors.ts";
+import { Flow } from "../../flow.ts";
 import type { HttpReply } from "../../http/messages.ts";
 import { SSE_CONTENT_TYPE } from "../../protocols/shared/sse.ts";
 import type { Call } from "../call.ts";
@@ -45,7 +46,7 @@ async function write({ trace }: Call, asked: StreamFormat, coming: Answer | Prom
     const answer = await coming;
     if (answer.type === "whole") return void stream.write(answer.body);
     format = answer.format;
-    for await (const chunk of answer.events) if (!stream.write(chunk)) await stream.drained();
+    await Flow.from(answer.events).into((chunk) => stream.write(chunk) || stream.drained());
   } catch (thrown) {
     const error = GatewayError.from(thrown);
     trace.record({ type: "failed", error });

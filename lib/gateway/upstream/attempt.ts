@@ -3,6 +3,7 @@ import { totalInput, totalOutput, type Usage } from "../../canonical/usage.ts";
 import { DEFAULT_TIMEOUTS } from "../../config/settings.ts";
 import type { Chunk } from "../../conversion/relays/relay.ts";
 import { GatewayError, hungUp, unsupported } from "../../errors.ts";
+import { Flow, type Sink } from "../../flow.ts";
 import type { ProtocolName } from "../../protocols/registry.ts";
 import type { Candidate } from "../../routing/catalog.ts";
 import { type Cooldown, cooldownFor, cooldownsOf } from "../../routing/cooldowns.ts";
@@ -178,34 +179,27 @@ export class Attempt {
 
   /** A stream's outcome is known only at its end. */
   #watch(answer: StreamedAnswer, usage: Result["usage"]): StreamedAnswer {
-    const events = this.#settling(answer, usage);
-    // A step may drop a stream unread. Reading one chunk lets the generator's `finally` run.
-    this.call.tasks.defer(() => {
-      if (this.#record.outcome !== "pending") return;
-      this.#control.abort(hungUp());
-      this.call.tasks.add(
-        "ending an unread stream",
-        events.next().then(
-          () => events.return(),
-          () => {},
-        ),
-      );
-    });
+    const events = new Flow<Chunk>((sink) => this.#relay(answer, usage, sink));
+    // A step may drop a stream unread.
+    this.call.tasks.defer(() => this.#isPending && this.#fail(hungUp(), usage));
     // In passthrough the error event is the provider's own, and may quote the credential.
     const encodeError = (error: GatewayError) => this.client.redact(answer.format.encodeError(error));
     return { ...answer, events, format: { ...answer.format, encodeError } };
   }
 
-  async *#settling(answer: StreamedAnswer, usage: Result["usage"]): AsyncGenerator<Chunk, void> {
+  async #relay(answer: StreamedAnswer, usage: Result["usage"], sink: Sink<Chunk>): Promise<boolean> {
     try {
-      yield* answer.events;
-      this.#succeed(answer, usage());
+      const isWhole = await Flow.from(answer.events).into(sink);
+      if (this.#isPending && isWhole) this.#succeed(answer, usage());
+      else if (this.#isPending) this.#fail(hungUp(), usage);
+      return isWhole;
     } catch (thrown) {
-      throw this.#fail(thrown, usage);
-    } finally {
-      // The reader has stopped early.
-      if (this.#record.outcome === "pending") this.#fail(hungUp(), usage);
+      throw this.#isPending ? this.#fail(thrown, usage) : hungUp();
     }
+  }
+
+  get #isPending(): boolean {
+    return this.#record.outcome === "pending";
   }
 
   #succeed({ status = 200 }: Answer, usage: Usage | undefined): void {
