@@ -99,9 +99,9 @@ function catalogued({ id, cost }: SourceModel): Listing {
 }
 
 const supplemented = (list: string): Listing[] =>
-  (SUPPLEMENT[list] ?? []).map(({ names, rates, serviceTiers }) => ({
+  (SUPPLEMENT[list] ?? []).map(({ names, rates, later = [], serviceTiers }) => ({
     names: names.map(spelling),
-    periods: [{ rates }],
+    periods: [{ rates }, ...later],
     serviceTiers:
       serviceTiers && Object.fromEntries(Object.entries(serviceTiers).map(([tier, rates]) => [tier, [{ rates }]])),
   }));

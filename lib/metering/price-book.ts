@@ -44,12 +44,12 @@ export class PriceBook {
   async #use(provider: ProviderSettings, model: string, reported: Usage, pricing: Pricing): Promise<PricedUse> {
     const usage = plausible(reported);
     const { detail = {}, ...counts } = usage;
-    const { serviceTier, region, units } = detail;
+    const { serviceTier, units } = detail;
     const occasion = {
       at: pricing.at,
       promptTokens: totalInput(usage),
       serviceTier,
-      region,
+      region: isRegional(provider, model) ? "regional" : detail.region,
       webSearches: units?.webSearch,
     };
     const listed = await this.#either(provider, model, detail.model).catch((error) =>
@@ -70,6 +70,12 @@ export class PriceBook {
   async #either(provider: ProviderSettings, asked: string, named: string | undefined): Promise<Listed | undefined> {
     return (await this.find(provider, asked)) ?? (named ? this.find(provider, named) : undefined);
   }
+}
+
+/** A cloud's reply does not tell. Bedrock names the region in the id, which an ARN's model may lack. */
+function isRegional(provider: ProviderSettings, model: string): boolean {
+  if (provider.runtime === "vertex") return (provider.options.location ?? "global") !== "global";
+  return provider.runtime === "bedrock" && /(?<!global\.)anthropic\./.test(modelBehind(provider, model));
 }
 
 const joined = (a: PricedUse, b: PricedUse): PricedUse => ({

@@ -6,19 +6,20 @@ interface Terms {
   readonly fees?: Tariff;
   /** Multiples of the prices of tokens, by service tier. Any other tier costs the usual. */
   readonly serviceTiers?: Readonly<Record<string, number>>;
-  /** The same, by where the model ran. */
+  /** The same, by where the model ran. `regional` is any endpoint of a cloud but its global one. */
   readonly regions?: Readonly<Record<string, number>>;
   /** One search is charged, however many the model has made. */
   readonly searchesAsOne?: boolean;
 }
 
 const HALF_PRICE = { flex: 0.5, batch: 0.5 };
-const CLAUDE: Terms = { fees: { webSearch: 0.01 }, serviceTiers: { batch: 0.5, fast: 2 }, regions: { us: 1.1 } };
+const CLAUDE: Terms = { fees: { webSearch: 0.01 }, serviceTiers: { batch: 0.5, fast: 2 } };
+const GEMINI: Terms = { fees: { webSearch: 0.014 }, serviceTiers: { ...HALF_PRICE, priority: 1.8 } };
 
 /** The first that matches `LIST/MODEL` holds. */
 const TERMS: readonly (readonly [RegExp, Terms])[] = [
-  [/^(anthropic|google)\/.*opus-4[-.][67]/, { ...CLAUDE, serviceTiers: { batch: 0.5, fast: 6 } }],
-  [/^(anthropic|google)\/.*claude/, CLAUDE],
+  [/^(anthropic|google)\/.*claude-(3|(opus|sonnet)-4(-[01])?(@|-2025|$))/, CLAUDE],
+  [/^(anthropic|google)\/.*claude/, { ...CLAUDE, regions: { us: 1.1, regional: 1.1 } }],
   [
     /^(openai|azure)\//,
     {
@@ -26,13 +27,11 @@ const TERMS: readonly (readonly [RegExp, Terms])[] = [
       serviceTiers: { ...HALF_PRICE, priority: 2, fast: 2, ultrafast: 6 },
     },
   ],
-  [
-    /^google\/.*gemini-[12]\b/,
-    { fees: { webSearch: 0.035 }, serviceTiers: { ...HALF_PRICE, priority: 1.8 }, searchesAsOne: true },
-  ],
-  [/^google\//, { fees: { webSearch: 0.014 }, serviceTiers: { ...HALF_PRICE, priority: 1.8 } }],
+  [/^google\/.*gemini-[12]\b/, { ...GEMINI, fees: { webSearch: 0.035 }, searchesAsOne: true }],
+  [/^google\/.*gemini-\d(?!.*preview)/, { ...GEMINI, regions: { regional: 1.1 } }],
+  [/^google\//, GEMINI],
   [/^aws\//, { serviceTiers: { ...HALF_PRICE, priority: 1.75 } }],
-  [/^x-ai\//, { fees: { webSearch: 0.005 } }],
+  [/^x-ai\//, { fees: { webSearch: 0.005, fileSearch: 0.0025 } }],
 ];
 
 /** All that the published prices of one call depend on, beside its model. */

@@ -64,7 +64,7 @@ describe("published prices", () => {
         for (const { id } of models) {
           const expected = calcPrice(theirs, id, { providerId: runtime, timestamp: at });
           if (!expected || /output_(image|audio|video)|hours/.test(Object.keys(expected.model_price).join())) continue;
-          if (id.endsWith("search-preview")) continue;
+          if (id.endsWith("search-preview") || id.endsWith("audio-preview")) continue;
           expect(await costOf({ runtime }, id, usage), `${runtime}/${id}`).toBeCloseTo(expected.total_price, 9);
           compared++;
         }
@@ -114,12 +114,37 @@ describe("published prices", () => {
     [claude, "claude-opus-5-6", { serviceTier: "batch" }, 0.2],
     [claude, "claude-opus-5-6", { serviceTier: "priority" }, 0.4],
     [claude, "claude-opus-5-6", { serviceTier: "fast", region: "us" }, 0.88],
-    [claude, "claude-opus-4-6", { serviceTier: "fast" }, 3],
+    [claude, "claude-opus-4-8", { serviceTier: "fast" }, 1],
+    [{}, "gpt-4o-audio-preview", { modalities: { input: { audio: 100_000 } } }, 4],
+    [{ vendor: "xai" }, "grok-4.7", { units: { webSearch: 2, fileSearch: 2 } }, 0.215],
     [claude, "claude-opus-5-6", { units: { webSearch: 3 } }, 0.43],
     [{}, "gpt-5-search-api", {}, 0.135],
     [{}, "gpt-5", { cost: -1, units: { webSearch: 1e99 } }, 0.125],
   ])("%j %s with %j", async (provider, model, detail, cost) => {
     expect(await charge(provider, model, { input: 100_000, detail })).toEqual({ cost, unpriced: false });
+  });
+
+  const vertex = (location) => ({ runtime: "vertex", options: { location } });
+  test.each([
+    [vertex("europe-west1"), `${SONNET}@20250929`, 0.33],
+    [vertex("us"), "claude-opus-5-6", 0.44],
+    [vertex("global"), "claude-opus-5-6", 0.4],
+    [vertex("us-east5"), "claude-sonnet-4@20250514", 0.3],
+    [vertex("us-east5"), "claude-opus-4-1@20250805", 1.5],
+    [vertex("eu"), "gemini-3.5-flash", 0.165],
+    [vertex(), "gemini-3.5-flash", 0.15],
+    [vertex("us-central1"), "gemini-2.5-flash", 0.03],
+    [{ runtime: "bedrock" }, "eu.anthropic.claude-opus-5-6", 0.44],
+    [{ runtime: "bedrock" }, "global.anthropic.claude-opus-5-6", 0.4],
+    [{ runtime: "bedrock" }, "us.anthropic.claude-sonnet-4-6", 0.33],
+  ])("a cloud's regional endpoint costs a tenth more, once, for newer models: %j %s", async (provider, model, cost) => {
+    expect(await costOf(provider, model, { input: 100_000 })).toBe(cost);
+  });
+
+  test("a speech model does not get the prices of the text model whose name it begins with", async () => {
+    const speech = (day) =>
+      costOf({ runtime: "gemini" }, "gemini-3.8-flash-tts", { output: 1e6 }, false, new Date(day));
+    expect([await speech("2026-12-31"), await speech("2027-01-01")]).toEqual([9, 18]);
   });
 
   test("caching saves on reads, and costs on writes", async () => {
