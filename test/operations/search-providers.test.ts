@@ -275,6 +275,40 @@ describe("with an engine", () => {
     expect((await gateway.logOf(response)).cost).toBe(cost);
   });
 
+  const within = (allowed_domains, blocked_domains) =>
+    standalone({ model: "house", commands: TIDE_QUERY, settings: { filters: { allowed_domains, blocked_domains } } });
+
+  test("Brave gets a filter as plain operators, or as ranking rules if it is long", async () => {
+    await use({ ...engine.settings, engine: "brave" });
+    const hosts = [..."abcdef"].map((name) => `${name}.org`);
+    await within(["https://a.org/docs/*", "*.b.org"], ["c.org/*/ads", "d.org"]);
+    await within([...hosts, "g.org,boost=9"]);
+    await within(undefined, [...hosts, "g.org/ads"]);
+    expect(engine.calls.map(({ query }) => [query.get("q"), query.get("goggles")?.split("\n")])).toEqual([
+      ["tides site:a.org/docs OR site:b.org -site:d.org", undefined],
+      ["tides", ["$discard", ...hosts.map((host) => `$site=${host}`)]],
+      ["tides", hosts.map((host) => `$discard,site=${host}`)],
+    ]);
+  });
+
+  test.each([
+    [[["google", "CAPTCHA"]], "The search failed"],
+    [[], "no results"],
+  ])(
+    "an empty reply of SearXNG's is a failure if its engines did not answer: %j",
+    async (unresponsive_engines, told) => {
+      await use({ ...engine.settings, engine: "searxng" });
+      engine.answer = (call) => call.json({ results: [], unresponsive_engines });
+      expect((await within()).output).toContain(told);
+    },
+  );
+
+  test("a borrowed model that has not searched is a failure, and not an empty web", async () => {
+    await use({ model: "google" });
+    provider.answer = inOrder({ text: "From memory: noon." });
+    expect((await within()).output).toContain("The search failed");
+  });
+
   test("the operator's price replaces the list price", async () => {
     await use({ ...engine.settings, price: 0.5 });
     expect((await gateway.logOf((await standalone({ model: "house", commands: TIDE_QUERY })).response)).cost).toBe(0.5);

@@ -17,7 +17,9 @@ import {
 import { DIALECTS, signatureOf } from "../support/wire.ts";
 
 const OTHER = "other-gateway-key-0123456789abcdef";
-const POOR = "poor-gateway-key-0123456789abcdef";
+const keyOf = (name) => `${name}-gateway-key-0123456789abcdef`;
+const BUDGETS = { poor: 0.012, modest: 0.045, short: 0.005, penniless: 0.0001 };
+const POOR = keyOf("poor");
 const [provider, engine] = await Promise.all([startProvider(), startEngine()]);
 const noSearch = { traits: { "*": { webSearch: false } } };
 const gateway = await startGateway({
@@ -27,7 +29,13 @@ const gateway = await startGateway({
     openai: providerConfig(provider.url, "openai-responses", ["main"], { vendor: "openai" }),
   },
   models: Object.fromEntries(DIALECTS.map((name) => [name, [`${name}/${MODEL[name]}`]])),
-  keys: { tester: { secret: KEY }, other: { secret: OTHER }, poor: { secret: POOR, limits: { dailyBudget: 0.003 } } },
+  keys: {
+    tester: { secret: KEY },
+    other: { secret: OTHER },
+    ...Object.fromEntries(
+      Object.entries(BUDGETS).map(([name, dailyBudget]) => [name, { secret: keyOf(name), limits: { dailyBudget } }]),
+    ),
+  },
   search: engine.settings,
 });
 afterAll(() => Promise.all([gateway.close(), provider.close(), engine.close()]));
@@ -171,13 +179,34 @@ test("a request whose model does not search makes one call, and one that does pa
 test("a budget that is spent meanwhile refuses the next round, and the first is billed", async () => {
   engine.answer = async (call) => {
     engine.answer = findTides;
-    provider.answer = inOrder(SEARCH, ANSWER);
+    provider.answer = inOrder({ calls: [searchFor("ebb"), searchFor("flood")] }, ANSWER);
     await gateway.logOf((await ask("anthropic", {}, { model: "anthropic", key: POOR })).response);
     findTides(call);
   };
   const { response } = await ask("anthropic", {}, { model: "anthropic", key: POOR });
-  expect([response.status, provider.calls.length]).toEqual([429, 3]);
+  expect([response.status, provider.calls.length]).toEqual([429, 2]);
   expect((await gateway.logOf(response)).cost).toBeGreaterThan(0.008);
+});
+
+describe("a turn's own rounds and fees count against its budget", () => {
+  const askAs = (name) => ask("anthropic", {}, { model: "anthropic", key: keyOf(name) });
+
+  test("so a model that would search on has to answer in time", async () => {
+    provider.answer = (call) => call.reply(call.body.tool_choice?.type === "none" ? ANSWER : SEARCH);
+    const { response, text } = await askAs("modest");
+    expect([JSON.parse(text).stop_reason, engine.calls.length]).toEqual(["end_turn", 4]);
+    expect(response.headers.get("x-dragoman-adjusted")).toContain("tools.web_search");
+    expect((await gateway.logOf(response)).cost).toBeLessThan(BUDGETS.modest);
+  });
+
+  test.each([
+    ["short", 1],
+    ["penniless", 0],
+  ])("and nothing is bought once it is spent: %s", async (name, searches) => {
+    const { response, text } = await askAs(name);
+    expect([response.status, provider.calls.length, engine.calls.length]).toEqual([429, 1, searches]);
+    expect(text).toContain("daily budget");
+  });
 });
 
 describe("limits", () => {

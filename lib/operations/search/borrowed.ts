@@ -1,7 +1,7 @@
 import type { Source } from "../../canonical/annotations.ts";
 import type { CanonicalResponse } from "../../canonical/response.ts";
 import { receive } from "../../conversion/engine.ts";
-import { unsupported } from "../../errors.ts";
+import { GatewayError, unsupported } from "../../errors.ts";
 import type { Call } from "../../gateway/call.ts";
 import { dispatch } from "../../gateway/upstream/dispatch.ts";
 import { openaiResponses } from "../../protocols/openai-responses/index.ts";
@@ -43,7 +43,13 @@ export async function askModel(call: Call, model: string, query: Query): Promise
     const searching = withPrompt(plain, { ...prompt, tools: [tool], metadata: { providerExtensions: extensions } });
     return { inbound: tap.attach(searching).inbound, spoken: [hosted.protocol] };
   };
-  return sourcesOf(await collect(tap.read(await dispatch(call, { ...plain, forTarget }, converse)).events));
+  const response = await collect(tap.read(await dispatch(call, { ...plain, forTarget }, converse)).events);
+  const sources = sourcesOf(response);
+  const searches = response.content.filter((block) => block.type === "search");
+  // To tell the asking model that the web has nothing would be false.
+  if (sources.length === 0 && searches.every(({ error }) => error))
+    throw new GatewayError("upstream_failed", `The model "${model}" has not searched, or its search has failed.`);
+  return sources;
 }
 
 /** A hosted search seldom shows a page's text, so each page gets the paragraphs that cite it. Cited pages come first. */

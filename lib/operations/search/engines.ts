@@ -6,7 +6,7 @@ import { JSON_TYPE } from "../../http/messages.ts";
 import { asArray, asNumber, asObject, asString, type JsonObject, parseObject } from "../../json/value.ts";
 import { sourceOf } from "../../protocols/shared/citations.ts";
 import { type HttpSpec, readText } from "../../transport/http.ts";
-import { withOperators } from "./domains.ts";
+import { gogglesOf, withOperators } from "./domains.ts";
 import type { Query } from "./searcher.ts";
 
 type Settings = NonNullable<Features["search"]>;
@@ -51,7 +51,9 @@ const ENGINES: Record<EngineName, Engine> = {
       path: "res/v1/web/search",
       params: {
         q: withOperators(query.text, query).split(/\s+/, 50).join(" ").slice(0, 400),
-        count: String(query.count),
+        // The price is the same, and some results may fail the filters.
+        count: String((query.allowedDomains ?? query.blockedDomains) ? 20 : query.count),
+        goggles: gogglesOf(query),
         freshness: periodOf(query)?.replace(/(.).*/, "p$1"),
         extra_snippets: "true",
         text_decorations: "false",
@@ -105,7 +107,11 @@ const ENGINES: Record<EngineName, Engine> = {
       params: { q: withOperators(query.text, query), format: "json", time_range: periodOf(query) },
     }),
     auth: bearer,
-    results: ({ results }) => each(results, (one) => page(one, one.publishedDate, [one.content])),
+    // It answers 200 even when the engines behind it have all turned it away.
+    results: ({ results, unresponsive_engines }) =>
+      asArray(results).length === 0 && asArray(unresponsive_engines).length > 0
+        ? undefined
+        : each(results, (one) => page(one, one.publishedDate, [one.content])),
   },
 };
 

@@ -11,6 +11,7 @@ import { openaiResponses } from "../../protocols/openai-responses/index.ts";
 import { finalAttempt } from "../../telemetry/trace.ts";
 import { nextEvents, withPrompt } from "../conversation/events.ts";
 import type { Conversation } from "../conversation/read.ts";
+import { TurnBudget } from "./budget.ts";
 import { carrying, withWrapper } from "./carried.ts";
 import { type PastSearch, searchesAsCalls, searchId } from "./history.ts";
 import { afterSearching, functionName, withSearchFunction } from "./prompts.ts";
@@ -34,6 +35,7 @@ export class SearchTurn {
   readonly #route: Route;
   readonly #next: Next<Conversation>;
   readonly #reply: JoinedReply;
+  readonly #budget: TurnBudget;
   /** Unset where the provider searches. */
   readonly #function: string | undefined;
   /** What the model has said and found so far. */
@@ -47,6 +49,7 @@ export class SearchTurn {
     this.#conversation = conversation;
     this.#route = route;
     this.#next = next;
+    this.#budget = new TurnBudget(call);
     this.#function = route.by === "gateway" ? functionName(route.request) : undefined;
     this.#reply = new JoinedReply(!hasSearchBlocks(conversation));
     if (this.#function)
@@ -56,8 +59,12 @@ export class SearchTurn {
   async *events(first: Events): AsyncGenerator<StreamEvent> {
     let finish = yield* this.#round(first);
     for (let round = 2; !finish; round++) {
-      const last = round === MAX_ROUNDS || this.#searches > this.#limit;
-      finish = yield* this.#round(await this.#ask(round, last), last);
+      const { isLast } = await this.#budget.admitRound();
+      const last = isLast || round === MAX_ROUNDS || this.#searches > this.#limit;
+      const events = await this.#ask(round, last);
+      const { adjustments } = finalAttempt(this.#call.trace.attempts) ?? {};
+      if (isLast) adjustments?.dropped(`tools.${this.#route.request.tool.name}`, "a budget allows no further search");
+      finish = yield* this.#round(events, last);
     }
     const { unlisted } = this.#reply;
     // Claude Code reads its sources from the results alone.
@@ -127,12 +134,13 @@ export class SearchTurn {
     const flat = !hasSearchBlocks(this.#conversation);
     const clientCall = content.findIndex((block) => block.type === "tool_call" && !this.#isSearch(block));
     const lastCall = content.findLastIndex(({ type }) => type === "tool_call");
+    const maySearch = !last && lastCall >= 0 && !(await this.#budget.isSpent());
     const settled = await allOf(
       content.map(async (block, position): Promise<ResponseBlock | undefined> => {
         if (block.type !== "tool_call" || !this.#isSearch(block)) return block;
         // No call is left to carry the results of a search that follows the client's, so the model has to ask again.
         const isUseless = finish.reason !== "tool_calls" || (flat && clientCall >= 0 && position > clientCall);
-        return isUseless ? undefined : this.#search(block, position < lastCall, last);
+        return isUseless ? undefined : this.#search(block, position < lastCall, maySearch);
       }),
     );
     for (const block of settled)
@@ -144,13 +152,13 @@ export class SearchTurn {
     return settled.with(clientCall, await carrying(this.#call, this.#conversation.inbound, carrier, searches));
   }
 
-  async #search(given: ToolCallBlock, followed: boolean, last: boolean): Promise<PastSearch> {
+  async #search(given: ToolCallBlock, followed: boolean, maySearch: boolean): Promise<PastSearch> {
     const position = this.#searches++;
     const { id: callId, state } = await withWrapper(this.#call, given);
     const text = asString(parseObject(given.arguments)?.query) ?? "";
     const settings = this.#call.catalog.features.search;
     const outcome =
-      settings && !last && position < this.#limit
+      settings && maySearch && position < this.#limit
         ? await search(this.#call, settings, { ...this.#route.request.options, text })
         : failed(text, "max_uses_exceeded");
     const id = searchId(this.#conversation.inbound.traceId, position, { callId, followed });
