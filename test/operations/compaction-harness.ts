@@ -32,6 +32,8 @@ export function compactionWorld(options = {}) {
         "openai-then-chat": ["busy-openai/gpt-5", "like-openai-chat/house"],
         "claude-then-chat": ["busy-claude/claude-sonnet-4-5", "like-openai-chat/house"],
         "busy-then-openai": ["busy-chat/house", "openai/gpt-5"],
+        "openai-or-larger": { targets: ["openai/gpt-5"], onOverflow: ["gemini"], onRefusal: ["openai-responses"] },
+        "claude-or-larger": { targets: ["claude/claude-sonnet-4-5"], onOverflow: ["claude/claude-opus-4-5", "gemini"] },
         "chat-then-openai": ["like-openai-chat/house", "openai/gpt-5"],
         "chat-then-gemini": ["like-openai-chat/house", `like-gemini/${MODEL.gemini}`],
       },

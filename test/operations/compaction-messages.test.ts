@@ -164,3 +164,18 @@ describe("a plug-in", () => {
     expect(sent).toEqual(Array(4).fill(["hidden"]));
   });
 });
+
+test("Claude's overflow goes to each fallback in turn, and the gateway compacts for the one that cannot", async () => {
+  world.provider.answer = (call) =>
+    call.dialect === "anthropic" ? call.fail(400, "prompt is too long: 300000 tokens > 200000 maximum") : answers(call);
+  const messages = [{ role: "user", content: LONG }];
+  const body = { model: "claude-or-larger", max_tokens: 100, messages, compaction: { type: "summarize" } };
+  const reply = await anthropicClient(world.gateway).beta.messages.create(body);
+  expect(reply.content).toMatchObject([{ type: "compaction", content: "the-summary" }]);
+  const sent = world.provider.calls.map(({ body }) => [body.model, body.compaction?.type]);
+  expect(sent).toEqual([
+    ["claude-sonnet-4-5", "summarize"],
+    ["claude-opus-4-5", "summarize"],
+    [undefined, undefined],
+  ]);
+});

@@ -64,6 +64,22 @@ describe.each(DIALECTS)("on a server that speaks %s", (model) => {
   });
 });
 
+test("a client that drops all before a compaction keeps its instructions and tools, through the next one too", async () => {
+  const settings = { model: "openai-responses", context_management: past(1000), store: false };
+  const added = { type: "additional_tools", role: "developer", tools };
+  const { output } = await api().create({ ...settings, input: [added, ...HISTORY] });
+  const sentFor = async (input) =>
+    api()
+      .create({ ...settings, input })
+      .then(world.sent);
+  expect(await sentFor([...output, user("third")])).toBe(await sentFor([added, ...HISTORY, ...output, user("third")]));
+  const again = await api().create({ ...settings, input: [...output, ...HISTORY.slice(1)] });
+  expect((await sentFor([...again.output, user("third")])).match(/"tide"|house-rule/g)).toEqual([
+    '"tide"',
+    "house-rule",
+  ]);
+});
+
 test("a stream's events are numbered and indexed in order, and both calls are billed", async () => {
   const body = { input: HISTORY, context_management: past(1000) };
   const response = await post(world.gateway, "openai-responses", "openai-chat", { body, stream: true });
@@ -182,6 +198,27 @@ describe("OpenAI itself", () => {
     expect(types(await api().create({ model: "openai-then-chat", input }))).toEqual(["compaction"]);
     await api().create({ model: "busy-then-openai", input });
     expect(world.provider.calls.at(-1).body.input).toEqual(input);
+  });
+
+  const turnsDown = (how) => (call) => (/first|second/.test(call.secret) ? how(call) : answers(call));
+  const overflow = (call) => call.fail(400, "Too long", {}, "context_length_exceeded");
+  const filtered = (call) =>
+    call.json({ id: "resp_1", status: "incomplete", incomplete_details: { reason: "content_filter" }, output: [] });
+
+  test.each([
+    ["onOverflow", overflow, "gemini"],
+    ["onRefusal", filtered, "openai-responses"],
+  ])("has an %s target without compaction, for which the gateway compacts", async (_, how, dialect) => {
+    world.provider.answer = turnsDown(how);
+    const response = await api().create({ model: "openai-or-larger", input: HISTORY, context_management: past(1000) });
+    expect(types(response)).toEqual(["compaction", "message"]);
+    expect(world.provider.calls.map((call) => call.dialect)).toEqual(["openai-responses", dialect, dialect]);
+  });
+
+  test("tells of its overflow if no fallback can read its compaction", async () => {
+    world.provider.answer = turnsDown(overflow);
+    const creating = api().create({ model: "openai-or-larger", input: [OPAQUE, user("and?")] });
+    await expect(creating).rejects.toMatchObject({ code: "context_length_exceeded" });
   });
 
   test("is where its compaction goes, to the account that can read it", async () => {

@@ -33,9 +33,10 @@ export async function manageContext<Op extends Conversation>(asked: Job<Op>): Pr
   const opened = await openLast(call, asked.conversation, form, ({ text }) => text !== undefined);
   const { plain, cleared, applied, wish: written } = form.read(opened.inbound.document.value);
   const wish: Wish | undefined = opened.compacts ? { when: "now" } : written;
-  const whole = withEdits({ ...opened, compacts: false }, plain);
-  const conversation = withEdits(whole, cleared ?? {});
-  if (conversation.free) return counted(next, whole, conversation, applied !== undefined);
+  const ordinary = { ...opened, compacts: false };
+  const conversation = withEdits(ordinary, { ...plain, ...cleared });
+  if (conversation.free)
+    return counted(next, applied?.length ? withEdits(ordinary, plain) : conversation, conversation, Boolean(applied));
 
   const job = { ...asked, conversation };
   if (wish && (await isDue(job, wish))) return compact(job, wish, applied);
@@ -86,7 +87,10 @@ async function compact<Op extends Conversation>(job: Job<Op>, wish: Wish, applie
   }
 
   const goesOn = wish.when === "threshold" && !wish.pauses;
-  const summary = summaryOf(written.text, wish, goesOn ? form.lastRequest(body) : undefined);
+  const summary: Summary = {
+    text: withRequest(written.text, goesOn ? form.lastRequest(body) : undefined),
+    ...(wish.when === "now" ? { keepsUserMessages: true } : { settings: form.settingsIn?.(body) }),
+  };
   const made = { text: summary.text, token: await seal(call, summary), seed: inbound.traceId };
   const extension = form.extension({ applied, usages, made, alone: !goesOn });
   const answer = goesOn ? await next(withEdits(conversation, form.after(body, summary))) : emptyAnswer(job, written);
@@ -94,13 +98,8 @@ async function compact<Op extends Conversation>(job: Job<Op>, wish: Wish, applie
 }
 
 /** The model answers from the summary alone, so the request that it answers is not left to a paraphrase. */
-function summaryOf(text: string, { when }: Wish, request: string | undefined): Summary {
-  const quotes = request && request.length <= LONGEST_QUOTE;
-  return {
-    text: quotes ? `${text}\n\nThe user's last message, in full:\n${request}` : text,
-    keepsUserMessages: when === "now",
-  };
-}
+const withRequest = (text: string, request: string | undefined) =>
+  request && request.length <= LONGEST_QUOTE ? `${text}\n\nThe user's last message, in full:\n${request}` : text;
 
 function emptyAnswer<Op extends Conversation>({ conversation, form }: Job<Op>, { answer }: Written): Answer {
   const model = asString(bodyOf(answer).model) ?? conversation.model;

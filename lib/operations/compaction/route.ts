@@ -6,6 +6,8 @@ import { affinityOf, candidatesFor } from "../../gateway/upstream/candidates.ts"
 import { inOrder } from "../../routing/candidates.ts";
 import type { Target } from "../../routing/catalog.ts";
 import { failsOver } from "../../routing/failure-policy.ts";
+import { fallbackKindOf, fallbacksOf } from "../../routing/fallbacks.ts";
+import { finalAttempt } from "../../telemetry/trace.ts";
 import type { Conversation } from "../conversation/read.ts";
 import type { Compaction } from "./forms/form.ts";
 import { messagesForm } from "./forms/messages.ts";
@@ -30,26 +32,59 @@ export async function route<Op extends Conversation>(call: Call, given: Op, next
   const hasPlugins = call.instance.plugins.length > 0;
   const conversation = await openLast(call, given, form, ({ own, text }) => own || (hasPlugins && text !== undefined));
   const { inbound, pinned } = conversation;
-  const supported = await Promise.all(
-    (pinned ? [pinned] : inOrder(conversation.targets, affinityOf(call, conversation))).map(async (one) => ({
-      ...one,
-      support: await supportOf(one, inbound),
-    })),
-  );
+  const supportedOf = (targets: readonly Target[]) =>
+    Promise.all(
+      inOrder(targets, affinityOf(call, conversation)).map(async (one) => ({
+        ...one,
+        support: await supportOf(one, inbound),
+      })),
+    );
 
   async function serve({ native, targets, hasMoreTargets }: Group, send: Next<Op>): Promise<Answer> {
     const narrowed = { ...conversation, targets, hasMoreTargets };
     const managed = () => manageContext({ call, conversation: narrowed, next: send, form });
     if (!native) return managed();
-    return send(narrowed).catch((thrown) => {
+    return send({ ...narrowed, targets: targets.map(withIdleFallbacks) }).catch((thrown) => {
       if (lacksCompaction(GatewayError.from(thrown))) return managed();
       throw thrown;
     });
   }
 
   const last = form.compactions(inbound.document.value).at(-1);
-  if (!last || last.text !== undefined) return inTurn(call, groupsOf(supported), (group) => serve(group, next));
-  return serve(possibleIssuers(supported, last, conversation.model), (one) => findIssuer(call, one, next));
+  const opaque = last?.text === undefined ? last : undefined;
+
+  async function across(targets: readonly Target[], turnedDown: readonly Target[]): Promise<Answer> {
+    const supported = await supportedOf(targets);
+    const groups = opaque ? [possibleIssuers(supported, opaque, conversation.model)] : groupsOf(supported);
+    const send: Next<Op> = opaque ? (one) => findIssuer(call, one, next) : next;
+    return inTurn(call, groups, (group) =>
+      serve(group, send).catch((thrown) => {
+        const error = GatewayError.from(thrown);
+        const [kind, refuser] = [fallbackKindOf(error), lastTried(call, group.targets)];
+        const fallbacks = group.native && !pinned && kind && refuser ? fallbacksOf(refuser, kind, turnedDown) : [];
+        if (!refuser || fallbacks.length === 0) throw error;
+        return across(fallbacks, [...turnedDown, refuser]).catch((later) => {
+          // If the fallbacks cannot take the request at all, the client needs to know why they were needed.
+          throw GatewayError.from(later).code === "unsupported" ? error : later;
+        });
+      }),
+    );
+  }
+  return across(pinned ? [pinned] : conversation.targets, []);
+}
+
+/**
+ * A fallback may need the gateway to compact for it, so dispatch must come back for it. It still has to know that there
+ * is one, since only then is a filtered reply a failure. So it gets the fallbacks without their accounts.
+ */
+function withIdleFallbacks(target: Target): Target {
+  const idle = (one: Target) => ({ ...one, provider: { ...one.provider, accounts: [] } });
+  return { ...target, onOverflow: target.onOverflow?.map(idle), onRefusal: target.onRefusal?.map(idle) };
+}
+
+function lastTried({ trace }: Call, targets: readonly Target[]): Target | undefined {
+  const attempt = finalAttempt(trace.attempts);
+  return targets.find(({ provider, model }) => provider.name === attempt?.provider && model === attempt.model);
 }
 
 function groupsOf(targets: readonly Supported[]): Group[] {

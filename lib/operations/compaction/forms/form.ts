@@ -16,6 +16,8 @@ export interface Form {
   summaryIn(reply: JsonObject): { readonly text: string; readonly ending: Ending };
   /** The text of the user's message, if the history ends in one. */
   lastRequest(body: JsonObject): string | undefined;
+  /** What no summary stands for, if the client may go on without all that came before the compaction. */
+  settingsIn?(body: JsonObject): readonly JsonObject[];
   /** The request once its whole history has been summarised. A later turn opens to the same, and more. */
   after(body: JsonObject, summary: Summary): Edits;
   emptyReply(inbound: Inbound, model: string): Reply;
@@ -27,6 +29,8 @@ export interface Summary {
   readonly text: string;
   /** The client has chosen which of the user's messages stand before it. */
   readonly keepsUserMessages?: boolean;
+  /** The instructions and tools that stood before it. */
+  readonly settings?: readonly JsonObject[];
 }
 
 export interface Compaction {

@@ -67,6 +67,8 @@ export const responsesForm: Form = {
     return last?.role === "user" ? textOf(partsOf(last)) : undefined;
   },
 
+  settingsIn: (body) => keptOf(inputItems(body.input), false),
+
   after(body, summary) {
     const items = inputItems(body.input);
     return { ...replacedUpTo(items.length, items, summary), previous_response_id: undefined };
@@ -85,11 +87,15 @@ function read(body: JsonObject): Reading {
   return { plain, wish: managed && { when: "threshold", threshold: managed.compact_threshold ?? undefined } };
 }
 
-function replacedUpTo(position: number, items: readonly JsonObject[], summary: Summary): Edits {
-  const kept = items.slice(0, position).flatMap((item): JsonObject[] => {
-    const stays = isSetting(item) || (summary.keepsUserMessages && item.role === "user");
+const keptOf = (items: readonly JsonObject[], keepsUserMessages: boolean | undefined) =>
+  items.flatMap((item): JsonObject[] => {
+    const stays = isSetting(item) || (keepsUserMessages && item.role === "user");
     return stays ? [withoutOwnId(item)] : foundTools(item);
   });
+
+/** OpenAI advises clients to drop all that comes before a compaction, so one that stands first brings its settings. */
+function replacedUpTo(position: number, items: readonly JsonObject[], summary: Summary): Edits {
+  const kept = position > 0 ? keptOf(items.slice(0, position), summary.keepsUserMessages) : (summary.settings ?? []);
   return { input: [...kept, userMessage(presented(summary)), ...items.slice(position + 1)] };
 }
 
