@@ -88,6 +88,8 @@ export function recordSpans(
         "gen_ai.usage.input_tokens": totalInput(usage),
         "gen_ai.usage.output_tokens": totalOutput(usage),
         "gen_ai.usage.cache_read.input_tokens": usage.cacheRead,
+        "gen_ai.usage.cache_write.input_tokens": usage.cacheWrite + usage.cacheWrite1h,
+        // The conventions' earlier name, which viewers still read.
         "gen_ai.usage.cache_creation.input_tokens": usage.cacheWrite + usage.cacheWrite1h,
         "gen_ai.usage.reasoning.output_tokens": usage.reasoning,
         "gen_ai.usage.cost": unpriced ? undefined : cost,
@@ -103,12 +105,16 @@ export function recordSpans(
   }
 }
 
-/** A line is that of the first call to its provider that ended as it did and has none yet, or else of the last call. */
+/**
+ * A line is that of the first call to its provider that ended as it did and has none yet. A search's fee, and another
+ * model's work within a call, go with the line before them.
+ */
 function linesByAttempt(calls: readonly RecordedAttempt[], ledger: readonly LedgerLine[]) {
   const waiting = new Set(calls);
-  return Map.groupBy(ledger, ({ provider, outcome }) => {
-    const call = waiting.values().find((one) => one.provider === provider && one.outcome === outcome) ?? calls.at(-1);
-    if (call) waiting.delete(call);
-    return call;
+  let latest = calls.at(-1);
+  return Map.groupBy(ledger, ({ provider, outcome, requests }) => {
+    const own = requests > 0 && waiting.values().find((one) => one.provider === provider && one.outcome === outcome);
+    if (own && waiting.delete(own)) latest = own;
+    return latest;
   });
 }

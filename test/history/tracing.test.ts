@@ -2,11 +2,12 @@ import { trace } from "@opentelemetry/api";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { KEY, MODEL, providerConfig, secretOf, startGateway } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
+import { inOrder, searchFor, startEngine } from "../support/searching.ts";
 import { HELLO, send } from "./rig.ts";
 
 const [TRACE, PARENT] = ["0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"];
 
-async function start() {
+async function start(settings = {}) {
   const collector = await startProvider((call) => call.json({}));
   const provider = await startProvider((call) =>
     call.secret === secretOf("first") ? call.fail(529, "Busy") : call.reply({ text: "ok" }),
@@ -15,10 +16,11 @@ async function start() {
     providers: { main: providerConfig(provider.url, "anthropic", ["first", "second"]) },
     models: { smart: `main/${MODEL.anthropic}` },
     storage: { historyDays: 0 },
+    ...settings,
     tracing: { otlp: `${collector.url}/otel/`, headers: { Authorization: "Basic abc" } },
   });
   onTestFinished(() => Promise.all([gateway.close(), provider.close(), collector.close()]));
-  return { collector, gateway };
+  return { collector, gateway, provider };
 }
 
 const spansOf = ({ body }) =>
@@ -50,11 +52,34 @@ it("sends a span for the request and one for each attempt, in the caller's trace
       "gen_ai.provider.name": "anthropic",
       "gen_ai.usage.input_tokens": 51,
       "gen_ai.usage.cache_read.input_tokens": 40,
+      "gen_ai.usage.cache_write.input_tokens": 0,
       "gen_ai.usage.output_tokens": 9,
       "gen_ai.usage.cost": line.cost,
     },
   });
   expect(trace.getTracer("another").startSpan("span").isRecording()).toBe(false);
+});
+
+it("gives a search's fee, and an advisor's work, to the call that has asked for it", async () => {
+  const engine = await startEngine();
+  onTestFinished(() => engine.close());
+  const { collector, gateway, provider } = await start({ search: engine.settings });
+  function advised(call) {
+    const reply = JSON.parse(call.pieces({ calls: [searchFor("tides")] })[0]);
+    const iterations = [{ type: "advisor_message", model: "claude-opus-4-5", input_tokens: 1000 }];
+    call.json({ ...reply, usage: { ...reply.usage, iterations } });
+  }
+  provider.answer = inOrder(advised, { text: "Noon." });
+  // Claude's own search takes only one of the two lists.
+  const filters = { allowed_domains: ["example.org"], blocked_domains: ["example.com"] };
+  const body = { messages: undefined, input: "When?", tools: [{ type: "web_search", filters }] };
+  await send(gateway, body, {}, "openai/v1/responses");
+  const [, first, second] = spansOf(collector.calls[0]).map(({ attributes }) => attributes);
+  expect([first, second]).toMatchObject([
+    { "gen_ai.response.model": MODEL.anthropic, "gen_ai.usage.input_tokens": 1051 },
+    { "gen_ai.response.model": MODEL.anthropic, "gen_ai.usage.input_tokens": 51 },
+  ]);
+  expect(first["gen_ai.usage.cost"] - second["gen_ai.usage.cost"]).toBeCloseTo(0.008 + 0.005, 9);
 });
 
 it("starts a trace for a malformed parent, and sends nothing for an unsampled one or a stranger", async () => {
