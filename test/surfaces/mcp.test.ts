@@ -140,6 +140,25 @@ describe.each([
     expect(rig.provider.calls).toEqual([]);
   });
 
+  const [A, B] = ["https://example.org/a", "https://example.org/b"];
+  const annotations = [B, B].map((url) => ({ type: "url_citation", url_citation: { url } }));
+  const images = [{ type: "image_url", image_url: { url: `data:image/jpeg;base64,${JPEG}` } }];
+  test.each([
+    ["annotations", {}, { content: "Noon", annotations }, [text("Noon"), text(`Sources:\n[1] ${B}`)]],
+    [
+      "citations",
+      { citations: [A, B] },
+      { content: "Noon[2]" },
+      [text("Noon[2]"), text(`Sources:\n[1] ${A}\n[2] ${B}`)],
+    ],
+    ["images", {}, { content: null, images }, [{ type: "image", data: JPEG, mimeType: "image/jpeg" }]],
+  ])("gets a chat answer's %s", async (_, beside, message, content) => {
+    const choices = [{ index: 0, message: { role: "assistant", ...message }, finish_reason: "stop" }];
+    rig.provider.answer = (call) => call.json({ ...beside, choices });
+    const result = await use("chat", { model: "allowed", prompt: "Hi" });
+    expect([result.isError, result.content]).toEqual([undefined, content]);
+  });
+
   test("hears of progress while a model works, and the log waits for the end", async () => {
     const client = await connect();
     vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });

@@ -80,17 +80,18 @@ const chat: McpTool = {
     const messages = [...instructions, ...asArray(history), { role: "user", content: prompt }];
     // OpenAI's models refuse one name for the limit, and other vendors ignore the other.
     const cap = traitsOf(String(settings.model)).outputCapField;
-    const { choices } = await api("chat/completions", { ...settings, messages, [cap]: max_tokens });
-    return chatResult(asObject(asArray(choices)[0]));
+    return chatResult(await api("chat/completions", { ...settings, messages, [cap]: max_tokens }));
   },
 };
 
-function chatResult({ message, finish_reason }: JsonObject): CallToolResult {
-  const { content, refusal } = asObject(message);
+function chatResult({ choices, citations }: JsonObject): CallToolResult {
+  const { message, finish_reason } = asObject(asArray(choices)[0]);
+  const { content, refusal, annotations, images } = asObject(message);
   // Mistral's reasoning models answer in parts.
   const parts = asArray(content).map((part) => asString(asObject(part).text) ?? "");
   const answer = asString(content) ?? parts.join("");
-  const said = answer ? [text(answer)] : [];
+  const pictures = asArray(images).flatMap((image) => asString(asObject(asObject(image).image_url).url) ?? []);
+  const said = [...(answer ? [text(answer), ...sources(citations, annotations)] : []), ...pictures.map(imageAt)];
   if (refusal || finish_reason === "content_filter") {
     return {
       isError: true,
@@ -98,9 +99,21 @@ function chatResult({ message, finish_reason }: JsonObject): CallToolResult {
     };
   }
   if (finish_reason === "length") {
-    return { isError: !answer, content: [...said, text("[The answer was cut off at the token limit.]")] };
+    return { isError: said.length === 0, content: [...said, text("[The answer was cut off at the token limit.]")] };
   }
-  return answer ? { content: said } : { isError: true, content: [text("The model gave an empty answer.")] };
+  return said.length > 0 ? { content: said } : { isError: true, content: [text("The model gave an empty answer.")] };
+}
+
+/** Perplexity's answers refer to its `citations` by their place in the list. */
+function sources(citations: unknown, annotations: unknown): ContentBlock[] {
+  const annotated = new Set(asArray(annotations).map((one) => asObject(asObject(one).url_citation).url));
+  const urls = (Array.isArray(citations) ? citations : [...annotated]).flatMap((url) => asString(url) ?? []);
+  return urls.length > 0 ? [text(["Sources:", ...urls.map((url, at) => `[${at + 1}] ${url}`)].join("\n"))] : [];
+}
+
+function imageAt(url: string): ContentBlock {
+  const [head, mimeType] = /^data:([^;,]+);base64,/.exec(url) ?? [];
+  return head && mimeType ? { type: "image", data: url.slice(head.length), mimeType } : text(url);
 }
 
 const listModels: McpTool = {
