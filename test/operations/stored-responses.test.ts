@@ -150,6 +150,16 @@ describe("a stored response", () => {
     expect(await readUsage(gateway.store, "2000-01-01", "9999-01-01")).toMatchObject([{ requests: 1, output: 7 }]);
   });
 
+  test("in the background is charged for what it had written when it was cancelled", async () => {
+    const before = await readSpend(gateway.store, "tester", Date.now());
+    provider.answer = (call) => call.json(QUEUED);
+    await responses().create({ model: "smart", input: "hello", background: true });
+    provider.answer = (call) =>
+      call.json({ ...QUEUED, status: "cancelled", usage: { input_tokens: 3, output_tokens: 5 } });
+    await gateway.logOf((await responses().cancel(QUEUED.id).withResponse()).response);
+    expect(await readSpend(gateway.store, "tester", Date.now())).toBe(before + 5);
+  });
+
   test("in the background is no way round a budget", async () => {
     const providers = { openai: providerConfig(provider.url, "openai-responses") };
     await gateway.apply({ providers, keys: { tester: { secret: KEY, limits: { monthlyBudget: 1 } } } });

@@ -22,7 +22,7 @@ interface StoredResponse extends Proxied {
   readonly unbilledId?: string;
 }
 
-/** A background response's input was billed when it was made. Its output is known once it is fetched complete. */
+/** A background response's input was billed when it was made. Its output is known once it is fetched or cancelled. */
 const billBackgroundOutput: Step<StoredResponse> = async (call, operation, next) => {
   const answer = await next(operation);
   const { unbilledId, pinned } = operation;
@@ -62,7 +62,7 @@ async function readStoredResponse(call: Call, suffix: string): Promise<StoredRes
     path: `responses/${encodeURIComponent(id)}${suffix}`,
     // None of these has a body, and this key may have no right to send one up unread.
     body: "",
-    unbilledId: record.unbilled && request.method === "GET" ? id : undefined,
+    unbilledId: record.unbilled && request.method !== "DELETE" ? id : undefined,
   };
 }
 

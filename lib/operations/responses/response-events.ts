@@ -17,17 +17,21 @@ const HOLDS_RESPONSE = /"response"\s*:/;
 const ITEM_DONE = '"response.output_item.done"';
 const AFTER_EVENT = /(?<=\n\r?\n|\r\r)/;
 
+/** In Latin-1 a character is a byte. */
+const latin1 = ({ buffer, byteOffset, length }: Uint8Array) =>
+  Buffer.from(buffer, byteOffset, length).toString("latin1");
+
 /** Shows the editor each response in a stream. An event that it does not change keeps its bytes. */
 export async function* withEditedResponses(events: AsyncIterable<Chunk>, editor: ResponseEditor): AsyncIterable<Chunk> {
   const itemEvents: string[] = [];
   let held = 0;
   for await (const chunk of events) {
-    // In Latin-1 a character is a byte.
-    const text = Buffer.from(chunk).toString("latin1");
-    if (!HOLDS_RESPONSE.test(text) && !text.includes(ITEM_DONE)) {
+    const seen = typeof chunk === "string" ? chunk : latin1(chunk);
+    if (!HOLDS_RESPONSE.test(seen) && !seen.includes(ITEM_DONE)) {
       yield chunk;
       continue;
     }
+    const text = typeof chunk === "string" ? latin1(Buffer.from(chunk)) : seen;
     let ready = "";
     for (const raw of text.split(AFTER_EVENT)) {
       if (raw.includes(ITEM_DONE) && held <= LIMITS.replyBytes) {
@@ -45,7 +49,7 @@ export async function* withEditedResponses(events: AsyncIterable<Chunk>, editor:
       const edits =
         isObject(response) && (final ? await editor.finish(withOutput(final, itemEvents)) : editor.edit(response));
       const edited = edits && { ...event, type: asString(type) ?? "", response: { ...response, ...edits } };
-      ready += edited ? Buffer.from(sseNamed(edited)).toString("latin1") : raw;
+      ready += edited ? latin1(Buffer.from(sseNamed(edited))) : raw;
     }
     yield Buffer.from(ready, "latin1");
   }
