@@ -2,6 +2,7 @@ import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import { anthropicClient, geminiClient, HELLO, openaiClient, post } from "../support/clients.ts";
 import { KEY, MODEL, providerConfig, secretOf, startGateway } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
+import { ASKS } from "../support/searching.ts";
 
 const LIMITED = "limited-gateway-key-0123456789abcdef";
 const DIALECTS = ["openai-responses", "anthropic", "gemini"];
@@ -48,6 +49,7 @@ beforeEach(async () => {
     },
     models: {
       ...Object.fromEntries(names.map((name) => [`via-${name}`, [`${name}/${MODEL[name]}`]])),
+      instructed: { targets: ["via-openai-chat"], instructions: "Be terse. ".repeat(400) },
       "via-bedrock": ["bedrock/us.anthropic.claude-sonnet-4-5"],
     },
     keys: { tester: { secret: KEY }, limited: { secret: LIMITED, models: ["via-openai-chat"] } },
@@ -160,4 +162,14 @@ test.each([
 ])("%s is no way into a provider's storage: %j", async (path, body, status) => {
   expect((await send(path, body)).status).toBe(status);
   expect(provider.calls).toEqual([]);
+});
+
+test.each(["via-anthropic", "via-gemini", "via-bedrock"])("a web search is counted as a function %s", async (model) => {
+  const body = { model, input: "hello", ...ASKS["openai-responses"] };
+  expect((await openaiClient(gateway).responses.inputTokens.count(body)).input_tokens).toBe(42);
+  expect(provider.calls[0].text).toMatch(/"name":"web_search".*"query"/);
+});
+
+test("an estimate includes the alias's instructions", async () => {
+  expect((await CLIENTS.anthropic("instructed")).tokens).toBeGreaterThan(1000);
 });

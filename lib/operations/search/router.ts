@@ -86,6 +86,13 @@ export class SearchRouter {
   }
 }
 
+export function withSearchAsFunction<Op extends Conversation>(conversation: Op): Op {
+  const request = readSearchRequest(promptOf(conversation));
+  if (!request) return conversation;
+  const messages = searchesAsCalls(readSearches(request.prompt.messages), functionName(request));
+  return withPrompt(conversation, { ...withSearchFunction(request), messages });
+}
+
 /** Clients whose histories keep blocks of reasoning keep searches too. The others keep only text and calls. */
 export const hasSearchBlocks = ({ inbound }: Conversation) => inbound.protocol.client.stateCarrier === "reasoning";
 

@@ -18,6 +18,11 @@ export const webSearch: Step<Conversation> = (call, conversation, next) => {
   return import("./lazy.ts").then(({ answerWithSearch }) => answerWithSearch(call, conversation, next));
 };
 
+/** For a count that is converted. Anthropic counts no hosted tool, and every provider counts a function. */
+export async function countable<Op extends Conversation>(conversation: Op): Promise<Op> {
+  return declaresSearch(conversation) ? (await import("./lazy.ts")).withSearchAsFunction(conversation) : conversation;
+}
+
 /** Puts the results back into a history that has kept only the ids of its searches. */
 export const recallSearches: Step<Conversation> = (call, conversation, next) => {
   const { value, text } = conversation.inbound.document;

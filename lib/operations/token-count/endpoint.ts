@@ -15,6 +15,7 @@ import { compaction } from "../compaction/step.ts";
 import { plugins } from "../conversation/endpoint.ts";
 import { planFor } from "../conversation/plan.ts";
 import { type Conversation, readConversation } from "../conversation/read.ts";
+import { countable } from "../search/steps.ts";
 import { type ClientCounter, lacksEndpoint } from "./adapters/counter.ts";
 
 const COUNT_SECONDS = 30;
@@ -58,7 +59,8 @@ async function askProvider(count: TokenCount, attempt: Attempt): Promise<Result 
   if (!counter) return undefined;
   const spoken = (await attempt.protocols()).filter((name) => name === counter.protocol.name);
   if (spoken.length === 0) return undefined;
-  const { plan, destination } = await planFor({ ...count, omitsMedia: true }, attempt, spoken);
+  const asked = counter.protocol.name === count.inbound.protocol.name ? count : await countable(count);
+  const { plan, destination } = await planFor({ ...asked, omitsMedia: true }, attempt, spoken);
   if (destination.protocol.name !== counter.protocol.name) return undefined;
   attempt.declare(plan.mode, plan.adjustments);
   const passes = plan.mode === "passthrough";
@@ -86,7 +88,8 @@ function estimate({ client, inbound, pinned }: TokenCount, attempt: Attempt): Re
   const adjustments = new Adjustments();
   adjustments.changed(`${client.countField}.estimated`, "the provider does not count tokens");
   attempt.declare("conversion", adjustments);
-  return wholeResult(countReply(client, estimateInput(inbound.document.text)), undefined);
+  const tokens = estimateInput(inbound.document.text) + estimateInput(attempt.candidate.preset?.instructions ?? "");
+  return wholeResult(countReply(client, tokens), undefined);
 }
 
 const countReply = ({ replyFields, countField }: ClientCounter, tokens: number) =>
