@@ -287,6 +287,14 @@ describe("a conversation", () => {
       ({ content }) => content[0].text,
     );
 
+  test("refuses what is no item, and stays usable", async () => {
+    const { id } = await client().conversations.create({});
+    const adding = client().conversations.items.create(id, { items: [user("fine"), { content: "no role" }] });
+    await expect(adding).rejects.toThrow(/400 items\[1\].*a role/);
+    await respond(CLAUDE, { conversation: id, input: "first" });
+    expect(await texts(id)).toEqual(["first", "answer"]);
+  });
+
   test("gathers its turns on any provider, and can be edited and deleted", async () => {
     const { id } = await client().conversations.create({ items: [user("opening")], metadata: { a: "1" } });
     const first = await respond(OPENAI, { conversation: id, input: "first" });

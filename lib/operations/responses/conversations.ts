@@ -23,7 +23,13 @@ import { notStored, Storage, tableFailed } from "./storage.ts";
 const Metadata = v.nullish(
   v.pipe(v.record(v.pipe(v.string(), v.maxLength(64)), v.pipe(v.string(), v.maxLength(512))), v.maxEntries(16)),
 );
-const Items = v.array(anyObject);
+/** What is no item at all would make every later response in the conversation fail. */
+const Items = v.array(
+  v.pipe(
+    anyObject,
+    v.check(({ type, role, id }) => typeof (type ?? role ?? id) === "string", "needs a type, a role or an id"),
+  ),
+);
 const Creation = v.looseObject({ items: v.nullish(Items), metadata: Metadata });
 const Update = v.looseObject({ metadata: Metadata });
 const Addition = v.looseObject({ items: Items });
