@@ -14,6 +14,8 @@ export interface Finish {
   /** The finish reason as the provider wrote it. */
   readonly raw?: string;
   readonly stopSequence?: string;
+  /** The provider has paused the turn, and goes on if it is sent these blocks of its own. */
+  readonly paused?: readonly JsonObject[];
 }
 
 export type BlockKind = "text" | "refusal" | "reasoning" | "tool_call" | "image" | "search";

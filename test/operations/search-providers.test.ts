@@ -33,6 +33,7 @@ const config = {
   },
   models: {
     claude: [CLAUDE],
+    newest: ["claude/claude-opus-5"],
     google: [`google/${MODEL.gemini}`],
     gpt: ["openai/gpt-5"],
     "gpt-search": ["openai/gpt-5-search-api"],
@@ -142,6 +143,58 @@ describe("with no search configured", () => {
       const tellsQuery = client !== "openai-chat" && provider.calls[0].dialect !== "openai-chat";
       expect(/\\?"tides\\?"/.test(text)).toBe(tellsQuery);
     });
+  });
+
+  const use = (id) => ({ type: "server_tool_use", id, name: "web_search", input: { query: `about ${id}` } });
+  const found = (tool_use_id) => ({
+    type: "web_search_tool_result",
+    tool_use_id,
+    content: [{ type: "web_search_result", url, title, encrypted_content: "sealed" }],
+  });
+  const PAUSED = [{ type: "thinking", thinking: "Hm.", signature: "signed" }, use("a"), found("a"), use("b")];
+  function eventsOf({ input, thinking, signature, text, ...block }, index) {
+    const deltas = Object.entries({ thinking, signature, text }).flatMap(([name, value]) =>
+      value ? { type: `${name}_delta`, [name]: value } : [],
+    );
+    if (input) deltas.push({ type: "input_json_delta", partial_json: JSON.stringify(input) });
+    return [
+      { type: "content_block_start", index, content_block: block },
+      ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
+      { type: "content_block_stop", index },
+    ];
+  }
+  const says = (content, stop_reason) => (call) => {
+    const usage = { input_tokens: 10, output_tokens: 5 };
+    if (!call.stream) return call.json({ content, stop_reason, usage });
+    const ending = [{ type: "message_delta", delta: { stop_reason }, usage }, { type: "message_stop" }];
+    call
+      .open()
+      .end([{ type: "message_start", message: {} }, ...content.flatMap(eventsOf), ...ending].map(sse).join(""));
+  };
+
+  describe.each([false, true])("a turn that Anthropic pauses (streamed: %s)", (stream) => {
+    test.each(["openai-responses", "openai-chat", "gemini"])("goes on for a %s client", async (client) => {
+      provider.answer = inOrder(
+        says(PAUSED, "pause_turn"),
+        says([found("b"), { type: "text", text: TEXT }], "end_turn"),
+      );
+      const { text, response } = await ask(client, "newest", {}, stream);
+      const [first, second] = provider.calls.map(({ body }) => body);
+      expect(second).toMatchObject({ tools: first.tools, messages: [{ role: "user" }, { content: PAUSED }] });
+      expect(second.thinking).toEqual(first.thinking);
+      expect(text).toContain(TEXT);
+      expect(text).not.toMatch(/"length"|MAX_TOKENS|"incomplete"|sealed/);
+      if (client !== "openai-chat") expect(text).toContain("about b");
+      expect((await gateway.logOf(response)).usage.output).toBe(10);
+    });
+  });
+
+  test("a turn that is always paused keeps its limit, and is cut off in the end", async () => {
+    provider.answer = says(PAUSED, "pause_turn");
+    const { text } = await ask("openai-responses", "newest", { max_tool_calls: 3, reasoning: { effort: "high" } });
+    expect(provider.calls.map(({ body }) => body.tools[0].max_uses)).toEqual([3, 2, 1, 1, 1, 1, 1, 1, 1, 1]);
+    expect(provider.calls[1].body.thinking).toEqual(provider.calls[0].body.thinking);
+    expect(JSON.parse(text).status).toBe("incomplete");
   });
 
   test("a whole reply ends in its answer, wherever the provider puts its sources", async () => {

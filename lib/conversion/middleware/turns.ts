@@ -69,7 +69,9 @@ export const alternateRoles: Middleware = (request, context) => {
     adjustments.repaired("messages", "a user turn was put first");
     messages.unshift(OPENING);
   }
-  if (!traits.prefill && messages.at(-1)?.role === "assistant") {
+  const last = messages.at(-1);
+  // A turn that ends in the provider's own block was paused by it, and is no prefill.
+  if (!traits.prefill && last?.role === "assistant" && last.content.at(-1)?.type !== "native") {
     adjustments.repaired("messages", "a user turn was put last, since the model cannot continue its own");
     messages.push(GO_ON);
   }

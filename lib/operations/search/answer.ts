@@ -20,7 +20,7 @@ export async function answerWithSearch(
   const routed = { ...conversation, forTarget: router.forTarget.bind(router) };
   const answer = await next(routed).catch((thrown) => {
     const { code, message } = GatewayError.from(thrown);
-    if (router.route?.by !== "provider" || code !== "invalid_request" || !NAMES_THE_SEARCH.test(message)) throw thrown;
+    if (!router.route?.provider || code !== "invalid_request" || !NAMES_THE_SEARCH.test(message)) throw thrown;
     router.hostedRefused = true;
     return next(routed);
   });
@@ -28,7 +28,7 @@ export async function answerWithSearch(
   if (!route) return answer;
   const first = route.tap.read(answer);
   const events = new SearchTurn(call, conversation, route, next).events(first.events);
-  const reorders = route.by === "provider" && !conversation.stream;
+  const reorders = route.provider && !conversation.stream;
   return answerOf(conversation, { ...first, events: reorders ? answerLast(events) : events });
 }
 

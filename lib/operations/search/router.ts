@@ -7,14 +7,15 @@ import { EventTap, promptOf, withPrompt } from "../conversation/events.ts";
 import type { Conversation, TargetRequest } from "../conversation/read.ts";
 import { withCarriedSearches } from "./carried.ts";
 import { readSearches, type SearchedMessage, searchesAsCalls, searchesAsText } from "./history.ts";
-import { hostedSearchesOf } from "./hosted.ts";
+import { type HostedSearch, hostedSearchesOf } from "./hosted.ts";
 import { isSearchTool, readSearchRequest, type SearchRequest } from "./options.ts";
 import { canServe, functionName, keepsLimit, withHostedSearch, withSearchFunction } from "./prompts.ts";
 import { noWayToSearch } from "./searcher.ts";
 
 /** Who searches, where the request does not go on as it came. */
 export interface Route {
-  readonly by: "provider" | "gateway";
+  /** Unset where the gateway searches. */
+  readonly provider?: { readonly target: Target; readonly hosted: HostedSearch };
   readonly request: SearchRequest;
   readonly history: readonly SearchedMessage[];
   readonly tap: EventTap;
@@ -48,12 +49,12 @@ export class SearchRouter {
     if (!request) return { inbound, spoken };
     const hosted = searches.find((search) => canServe(search, request));
     if (hosted && (keepsLimit(hosted, request) || !this.#gatewaySearches)) {
-      const route = this.#take("provider", request);
+      const route = this.#take(request, { target, hosted });
       const prompt = { ...withHostedSearch(request, hosted), messages: searchesAsText(route.history) };
       return this.#requestOf(prompt, route, [hosted.protocol]);
     }
     if (this.#gatewaySearches) {
-      const route = this.#take("gateway", request);
+      const route = this.#take(request);
       const messages = searchesAsCalls(route.history, functionName(request));
       return this.#requestOf({ ...withSearchFunction(request), messages }, route, spoken);
     }
@@ -73,11 +74,11 @@ export class SearchRouter {
     }
   }
 
-  #take(by: Route["by"], request: SearchRequest): Route {
+  #take(request: SearchRequest, provider?: Route["provider"]): Route {
     const { inbound } = this.#conversation;
     const read = readSearches(request.prompt.messages);
     const history = hasSearchBlocks(this.#conversation) ? read : withCarriedSearches(read, inbound);
-    this.route = { by, request, history, tap: new EventTap() };
+    this.route = { provider, request, history, tap: new EventTap() };
     return this.route;
   }
 

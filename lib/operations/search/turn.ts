@@ -6,7 +6,7 @@ import type { SearchBlock } from "../../canonical/search.ts";
 import type { ToolName } from "../../canonical/tools.ts";
 import type { Call } from "../../gateway/call.ts";
 import type { Next } from "../../gateway/steps.ts";
-import { asString, parseObject } from "../../json/value.ts";
+import { asString, type JsonObject, parseObject } from "../../json/value.ts";
 import { openaiResponses } from "../../protocols/openai-responses/index.ts";
 import { finalAttempt } from "../../telemetry/trace.ts";
 import { nextEvents, withPrompt } from "../conversation/events.ts";
@@ -14,6 +14,7 @@ import type { Conversation } from "../conversation/read.ts";
 import { TurnBudget } from "./budget.ts";
 import { carrying, withWrapper } from "./carried.ts";
 import { type PastSearch, searchesAsCalls, searchId } from "./history.ts";
+import { pendingQueries, resumed } from "./paused.ts";
 import { afterSearching, functionName, withSearchFunction } from "./prompts.ts";
 import { JoinedReply } from "./reply.ts";
 import { type BlockStart, Round } from "./round.ts";
@@ -43,6 +44,9 @@ export class SearchTurn {
   /** The account that has answered last, which alone can read its reasoning. */
   #preferred: Conversation["preferred"];
   #searches = 0;
+  /** What a provider that searches has written before it paused, and the queries that it has yet to run. */
+  #paused: readonly JsonObject[] = [];
+  #pending: string[][] = [];
 
   constructor(call: Call, conversation: Conversation, route: Route, next: Next<Conversation>) {
     this.#call = call;
@@ -50,7 +54,7 @@ export class SearchTurn {
     this.#route = route;
     this.#next = next;
     this.#budget = new TurnBudget(call);
-    this.#function = route.by === "gateway" ? functionName(route.request) : undefined;
+    this.#function = route.provider ? undefined : functionName(route.request);
     this.#reply = new JoinedReply(!hasSearchBlocks(conversation));
     if (this.#function)
       this.#reply.know(searchesIn(route.history.flatMap(({ content }) => content)).flatMap(resultsOf));
@@ -60,10 +64,11 @@ export class SearchTurn {
     let finish = yield* this.#round(first);
     for (let round = 2; !finish; round++) {
       const { isLast } = await this.#budget.admitRound();
-      const last = isLast || round === MAX_ROUNDS || this.#searches > this.#limit;
+      const last = isLast || round === MAX_ROUNDS || (!this.#route.provider && this.#searches > this.#limit);
       const events = await this.#ask(round, last);
       const { adjustments } = finalAttempt(this.#call.trace.attempts) ?? {};
-      if (isLast) adjustments?.dropped(`tools.${this.#route.request.tool.name}`, "a budget allows no further search");
+      if (isLast && this.#function)
+        adjustments?.dropped(`tools.${this.#route.request.tool.name}`, "a budget allows no further search");
       finish = yield* this.#round(events, last);
     }
     const { unlisted } = this.#reply;
@@ -76,13 +81,19 @@ export class SearchTurn {
     return Math.min(this.#route.request.options.maxUses ?? Infinity, MAX_SEARCHES);
   }
 
-  /** Every later round is offered the function, whichever target takes it, so that the turn's limits hold. */
+  /**
+   * A paused turn goes back to its target. Any other round is offered the function, whichever target takes it, so that
+   * the turn's limits hold.
+   */
   async #ask(round: number, last: boolean): Promise<Events> {
-    const { request, history } = this.#route;
+    const { request, history, provider } = this.#route;
     const name = functionName(request);
     const messages = searchesAsCalls([...history, { role: "assistant", content: this.#content }], name);
-    const prompt = afterSearching({ ...withSearchFunction(request), messages }, name, last);
-    const { inbound, ...rest } = withPrompt(this.#conversation, prompt);
+    const prompt = provider
+      ? resumed(this.#route, provider.hosted, this.#paused)
+      : afterSearching({ ...withSearchFunction(request), messages }, name, last);
+    const targets = provider ? [provider.target] : this.#conversation.targets;
+    const { inbound, ...rest } = withPrompt({ ...this.#conversation, targets }, prompt);
     const traceId = `${inbound.traceId}-round${round}`;
     const preferred = this.#preferred;
     this.#reply.nextRound();
@@ -99,7 +110,7 @@ export class SearchTurn {
       }
     }
     const response = round.response();
-    const { finish } = response;
+    const { paused, ...finish } = response.finish;
     this.#preferred = finalAttempt(this.#call.trace.attempts);
     const content = this.#function ? await this.#settle(response, last) : response.content;
     const onlySearched = finish.reason === "tool_calls" && !content.some((block) => block?.type === "tool_call");
@@ -110,9 +121,11 @@ export class SearchTurn {
       if (block.type === "search") yield* this.#send(block);
       else for (const event of blockEvents(block, index)) yield* this.#reply.add(event);
     }
-    if (onlySearched && !last) return undefined;
+    this.#paused = [...this.#paused, ...(paused ?? [])];
+    this.#pending = pendingQueries(this.#paused);
+    if ((onlySearched || (paused && !this.#function)) && !last) return undefined;
     // The model would have searched on, so its answer is not complete.
-    return onlySearched || finish.raw === "pause_turn" ? { ...finish, reason: "length" } : finish;
+    return onlySearched || paused ? { ...finish, reason: "length" } : finish;
   }
 
   get #wantsJson(): boolean {
@@ -166,7 +179,8 @@ export class SearchTurn {
   }
 
   #identified(outcome: Outcome): SearchBlock {
-    return { ...outcome, type: "search", id: searchId(this.#conversation.inbound.traceId, this.#searches++) };
+    const queries = outcome.queries.length > 0 ? outcome.queries : (this.#pending.shift() ?? []);
+    return { ...outcome, queries, type: "search", id: searchId(this.#conversation.inbound.traceId, this.#searches++) };
   }
 
   /** The results are stored before the client has their id. */

@@ -10,6 +10,7 @@ import { extensionsOf } from "../shared/unmapped.ts";
 import { readSource } from "./citations.ts";
 import { isFailure } from "./errors.ts";
 import { PROTOCOL } from "./extensions.ts";
+import { WrittenBlocks } from "./paused.ts";
 import { isSearchUse, queriesOf, readSearch, SEARCH_RESULT } from "./search.ts";
 import { UsageMeter } from "./usage.ts";
 
@@ -59,6 +60,7 @@ class MessageReader {
   readonly #reply: ReplyWriter;
   readonly #cited: CitedBlocks;
   readonly #usage = new UsageMeter();
+  readonly #written = new WrittenBlocks();
   /** The open calls, by the provider's index. */
   readonly #toolUses = new Map<unknown, ToolUse>();
   /** The input of each web search, by its id and by the provider's index. */
@@ -98,6 +100,7 @@ class MessageReader {
 
   startBlock(index: unknown, block: JsonObject): void {
     const reply = this.#reply;
+    this.#written.start(index, block);
     if (this.#bareCall) reply.endCall(this.#bareCall);
     switch (block.type) {
       case "text":
@@ -151,10 +154,12 @@ class MessageReader {
     const reason = FINISH_REASONS.get(raw) ?? "other";
     if (reason === "content_filter") this.#reply.text(asString(asObject(stop_details).explanation), "refusal");
     if (reason === "failed") this.#reply.fail(failedFinish(raw));
+    else if (raw === "pause_turn") this.#reply.finish({ reason, raw, paused: this.#written.content });
     else this.#reply.finish({ reason, raw, stopSequence: asString(stop_sequence) });
   }
 
   #delta(index: unknown, delta: JsonObject): void {
+    this.#written.add(index, delta);
     switch (delta.type) {
       case "text_delta":
         this.#reply.text(asString(delta.text));
