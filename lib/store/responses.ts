@@ -19,6 +19,8 @@ export interface ResponseRecord extends Place {
   readonly requestedModel: string;
   /** The reply left before the model had written anything, so its output is yet to be accounted for. */
   readonly unbilled: boolean;
+  /** The estimate of its prompt that has been billed meanwhile, in tokens. */
+  readonly billedInput?: number;
 }
 
 /** An id to look up is a caller's text, of any length. */
@@ -46,6 +48,7 @@ export async function loadResponse({ table }: Store, id: string): Promise<Respon
       model: String(item.model),
       requestedModel: String(item.requestedModel),
       unbilled: item.unbilled === 1,
+      billedInput: typeof item.billedInput === "number" ? item.billedInput : undefined,
     }
   );
 }

@@ -160,6 +160,16 @@ describe("a stored response", () => {
     expect(await readSpend(gateway.store, "tester", Date.now())).toBe(before + 5);
   });
 
+  test("in the background is charged for what its tools have added to its input", async () => {
+    provider.answer = (call) => call.json(QUEUED);
+    await responses().create({ model: "smart", input: "hello", background: true });
+    const usage = { input_tokens: 900_000, input_tokens_details: { cached_tokens: 100_000 }, output_tokens: 7 };
+    provider.answer = (call) => call.json({ ...QUEUED, status: "completed", usage });
+    await gateway.logOf((await responses().retrieve(QUEUED.id).withResponse()).response);
+    const rows = await readUsage(gateway.store, "2000-01-01", "9999-01-01");
+    expect(rows).toMatchObject([{ requests: 1, input: 800_000, cacheRead: 100_000, output: 7 }]);
+  });
+
   test("in the background is no way round a budget", async () => {
     const providers = { openai: providerConfig(provider.url, "openai-responses") };
     await gateway.apply({ providers, keys: { tester: { secret: KEY, limits: { monthlyBudget: 1 } } } });

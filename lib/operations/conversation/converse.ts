@@ -40,6 +40,7 @@ export async function sendPlanned(conversation: Conversation, attempt: Attempt, 
   const recordResponse = responseRecorder(attempt, plan, relay.progress, {
     requestedModel: model,
     unbilled,
+    ...(unbilled && { billedInput: estimateInput(plan.body) }),
     streamsOn,
   });
   // A background reply lives on at its provider, and its client needs the id at once to cancel or resume it.

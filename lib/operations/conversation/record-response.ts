@@ -4,7 +4,7 @@ import type { Progress } from "../../conversion/relays/relay.ts";
 import type { Attempt } from "../../gateway/upstream/attempt.ts";
 import { type ResponseRecord, saveResponse } from "../../store/responses.ts";
 
-interface Recorded extends Pick<ResponseRecord, "requestedModel" | "unbilled"> {
+interface Recorded extends Pick<ResponseRecord, "requestedModel" | "unbilled" | "billedInput"> {
   /** The reply need not wait for the record, since the gateway's own copy will be there by its end. */
   readonly streamsOn?: boolean;
 }

@@ -1,5 +1,5 @@
 import { candidateOf, findResponse, noSuchResponse } from "../../access/stored-responses.ts";
-import { NO_USAGE } from "../../canonical/usage.ts";
+import { NO_USAGE, totalOutput } from "../../canonical/usage.ts";
 import { GatewayError } from "../../errors.ts";
 import type { Call } from "../../gateway/call.ts";
 import { pipeline } from "../../gateway/pipeline.ts";
@@ -16,18 +16,23 @@ import type { Action } from "./endpoint.ts";
 
 const { protocol } = openaiDialect;
 
-/** A request about a response that a provider has stored. */
-interface StoredResponse extends Proxied {
-  /** The id of a background response whose output has not been billed yet. */
-  readonly unbilledId?: string;
+interface Unbilled {
+  readonly id: string;
+  readonly billedInput?: number;
 }
 
-/** A background response's input was billed when it was made. Its output is known once it is fetched or cancelled. */
+/** A request about a response that a provider has stored. */
+interface StoredResponse extends Proxied {
+  /** A background response of which only the prompt has been billed yet. */
+  readonly unbilled?: Unbilled;
+}
+
+/** A background response's prompt was billed when it was made. The rest is known once it is fetched or cancelled. */
 const billBackgroundOutput: Step<StoredResponse> = async (call, operation, next) => {
   const answer = await next(operation);
-  const { unbilledId, pinned } = operation;
-  if (unbilledId && pinned && answer.type === "whole") {
-    const billing = enterOutput(call, unbilledId, pinned, Buffer.from(answer.body).toString());
+  const { unbilled, pinned } = operation;
+  if (unbilled && pinned && answer.type === "whole") {
+    const billing = enterOutput(call, unbilled, pinned, Buffer.from(answer.body).toString());
     call.tasks.add("accounting for a background response", billing);
   }
   return answer;
@@ -62,12 +67,20 @@ async function readStoredResponse(call: Call, suffix: string): Promise<StoredRes
     path: `responses/${encodeURIComponent(id)}${suffix}`,
     // None of these has a body, and this key may have no right to send one up unread.
     body: "",
-    unbilledId: record.unbilled && request.method !== "DELETE" ? id : undefined,
+    unbilled: record.unbilled && request.method !== "DELETE" ? { id, billedInput: record.billedInput } : undefined,
   };
 }
 
-async function enterOutput({ instance, ledger }: Call, id: string, { provider, model }: Candidate, body: string) {
-  const { output = 0, reasoning = 0, detail } = protocol.passthrough.createWatcher({}).inspect(body).usage ?? {};
-  if (output + reasoning === 0 || !(await claimBilling(instance.store, id))) return;
-  ledger.add({ provider, model, usage: { ...NO_USAGE, output, reasoning, detail }, outcome: "ok", continuation: true });
+/** Hosted tools add to the input, often many times the prompt. */
+async function enterOutput(
+  { instance, ledger }: Call,
+  { id, billedInput }: Unbilled,
+  { provider, model }: Candidate,
+  body: string,
+) {
+  const usage = protocol.passthrough.createWatcher({}).inspect(body).usage ?? NO_USAGE;
+  if (totalOutput(usage) === 0 || !(await claimBilling(instance.store, id))) return;
+  const input = Math.max(0, usage.input - (billedInput ?? usage.input));
+  const cacheRead = Math.max(0, Math.min(usage.cacheRead, usage.input + usage.cacheRead - (billedInput ?? Infinity)));
+  ledger.add({ provider, model, usage: { ...usage, input, cacheRead }, outcome: "ok", continuation: true });
 }
