@@ -12,7 +12,7 @@ export async function chooseCandidate(call: Call, operation: Operation, remainin
   if (remaining.size > 1 && !operation.ignoresCooldowns && shortagesOf(next, board.cooldowns).length > 0)
     next = await (await import("./placement.ts")).place(call, operation, next, [...remaining]);
   const ended = trace.attempts.filter(({ outcome }) => outcome !== "pending").length;
-  await admission.cover({ ended, charged: ledger.entries.length });
+  await admission.cover({ ended, charged: ledger.entries.filter(({ fee }) => fee === undefined).length });
   return next;
 }
 
