@@ -5,9 +5,3 @@ export function awsRegion(region: string | undefined, setting: string, upstream:
   if (region && /^[a-z]{2,4}(-[a-z]+){1,2}-\d{1,2}$/.test(region)) return region;
   throw misconfigured(upstream, `\`${setting}\` must name an AWS region, such as us-east-1`);
 }
-
-/** GovCloud shares the usual domain. China and the European Sovereign Cloud have their own. */
-export function awsOrigin(service: string, region: string): string {
-  const domain = region.startsWith("cn-") ? "com.cn" : region.startsWith("eusc-") ? "eu" : "com";
-  return `https://${service}.${region}.amazonaws.${domain}`;
-}

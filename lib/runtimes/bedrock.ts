@@ -5,15 +5,14 @@ import { lastIssuer } from "../conversion/reasoning/wrapper.ts";
 import { bedrockEmbedder } from "../operations/embeddings/adapters/bedrock.ts";
 import { anthropicCounter } from "../operations/token-count/adapters/anthropic.ts";
 import { bedrockCounter } from "../operations/token-count/adapters/bedrock.ts";
+import { awsOrigin, isAwsUrl } from "../transport/aws-hosts.ts";
 import { signed } from "../transport/sigv4.ts";
 import { ownKeys } from "./auth/aws-keys.ts";
-import { awsOrigin, awsRegion } from "./aws-region.ts";
+import { awsRegion } from "./aws-region.ts";
 import { BEDROCK, COUNT_PATH, isClaude, MESSAGES_PATH } from "./claude/hosts.ts";
 import { claudeQuirks, lackedTool } from "./claude/quirks.ts";
 import { httpSpec } from "./http-spec.ts";
 import type { Runtime, SignIn, Upstream } from "./runtime.ts";
-
-const AWS_HOST = /^https:\/\/[^/]+\.(amazonaws\.(com|com\.cn|eu)|api\.aws)(\/|$)/i;
 
 const cloudCode = () => import("./cloud-code.ts");
 
@@ -68,7 +67,7 @@ const regionOf = (upstream: Upstream) =>
   awsRegion(upstream.provider.options.region ?? process.env.AWS_REGION, "region", upstream);
 
 /** Any other address may be a proxy that serves only Converse. */
-const isAtAws = ({ provider: { baseUrl } }: Upstream) => !baseUrl || AWS_HOST.test(baseUrl);
+const isAtAws = ({ provider: { baseUrl } }: Upstream) => !baseUrl || isAwsUrl(baseUrl);
 
 /** Other clients are converted either way, and Converse holds all that they can say. */
 function goesNatively(inbound: Inbound, upstream: Upstream): boolean {

@@ -1,6 +1,7 @@
 import { asString, type JsonObject } from "../../json/value.ts";
+import { awsOrigin } from "../../transport/aws-hosts.ts";
 import { signed } from "../../transport/sigv4.ts";
-import { awsOrigin, awsRegion } from "../aws-region.ts";
+import { awsRegion } from "../aws-region.ts";
 import { form, tokenSpec } from "../http-spec.ts";
 import type { Grant, SendTokenCall, Upstream } from "../runtime.ts";
 import { ownKeys } from "./aws-keys.ts";
