@@ -5,16 +5,15 @@ import { PolicyStatement, ServicePrincipal } from "aws-cdk-lib/aws-iam";
 import { Topic } from "aws-cdk-lib/aws-sns";
 import { EmailSubscription } from "aws-cdk-lib/aws-sns-subscriptions";
 import { Construct } from "constructs";
-import { ENVIRONMENT } from "../lib/lambda/environment.ts";
-import type { GatewayFunction } from "./gateway-function.ts";
-import { gatewayMetric, lambdaTotal } from "./metrics.ts";
+import type { Surfaces } from "./compute.ts";
+import { gatewayMetric } from "./metrics.ts";
 
 /** Alarms are billed for each metric that they read, so the admin function, whose caller sees its errors, has none. */
 export class Alarms extends Construct {
   readonly topic: Topic;
   readonly all: Alarm[] = [];
 
-  constructor(scope: Construct, id: string, surfaces: readonly GatewayFunction[], email: string | undefined) {
+  constructor(scope: Construct, id: string, email: string | undefined) {
     super(scope, id);
     // Not encrypted: CloudWatch cannot publish under SNS's own key, and a key of ours would bill by the month.
     this.topic = new Topic(this, "Topic", { enforceSSL: true });
@@ -28,19 +27,16 @@ export class Alarms extends Construct {
       }),
     );
     if (email) this.topic.addSubscription(new EmailSubscription(email));
-    // Budget alerts name a key or a team, which no alarm could, so the functions publish those themselves.
-    for (const { handler } of surfaces) {
-      handler.addEnvironment(ENVIRONMENT.alarmTopic, this.topic.topicArn);
-      handler.addToRolePolicy(new PolicyStatement({ actions: ["sns:Publish"], resources: [this.topic.topicArn] }));
-    }
+  }
 
+  watch({ errors, throttles, limits }: Surfaces): void {
     this.#add("FunctionErrors", {
       alarmDescription: "A function crashed, timed out or ran out of memory. See the stack's log group.",
-      metric: lambdaTotal(surfaces, "Errors"),
+      metric: errors,
     });
     this.#add("Throttles", {
-      alarmDescription: "Lambda refused requests. Raise reservedConcurrency, or the account's concurrency quota.",
-      metric: lambdaTotal(surfaces, "Throttles"),
+      alarmDescription: `Lambda refused requests. Raise ${limits}.`,
+      metric: throttles,
     });
     this.#add("FailureRate", {
       alarmDescription: "At least 5% of requests end in a 5xx or a broken stream. Run `dragoman status`.",

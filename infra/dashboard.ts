@@ -9,11 +9,11 @@ import {
 import type { ILogGroup } from "aws-cdk-lib/aws-logs";
 import type { Construct } from "constructs";
 import type { MetricName } from "../lib/telemetry/metric-names.ts";
-import type { GatewayFunction } from "./gateway-function.ts";
-import { gatewayMetric, lambdaTotal } from "./metrics.ts";
+import type { Surfaces } from "./compute.ts";
+import { gatewayMetric } from "./metrics.ts";
 
 interface Sources {
-  readonly surfaces: readonly GatewayFunction[];
+  readonly surfaces: Surfaces;
   readonly alarms: IAlarm[];
   readonly logGroup: ILogGroup;
 }
@@ -41,13 +41,8 @@ export function addDashboard(scope: Construct, { surfaces, alarms, logGroup }: S
           metric("LoginNeeded", "Sum", "Login needed"),
           metric("UsageUnrecorded", "Sum", "Usage unrecorded"),
         ),
-        graph("Lambda's refusals", lambdaTotal(surfaces, "Errors"), lambdaTotal(surfaces, "Throttles")),
-        graph(
-          "Instances",
-          ...surfaces.map(({ name, handler }) =>
-            handler.metric("ConcurrentExecutions", { statistic: "Maximum", label: name }),
-          ),
-        ),
+        graph("Lambda's refusals", surfaces.errors, surfaces.throttles),
+        graph("Instances", ...surfaces.instances),
       ],
       [
         table(

@@ -1,19 +1,23 @@
 import { CfnOutput, RemovalPolicy } from "aws-cdk-lib";
 import type { ITable } from "aws-cdk-lib/aws-dynamodb";
-import type { IFunction } from "aws-cdk-lib/aws-lambda";
+import type { IFunction, IWebFunction } from "aws-cdk-lib/aws-lambda";
 import { type ILogGroup, LogGroup } from "aws-cdk-lib/aws-logs";
 import type { ISecret } from "aws-cdk-lib/aws-secretsmanager";
 import type { ITopic } from "aws-cdk-lib/aws-sns";
 import { Construct } from "constructs";
-import { FUNCTIONS, type FunctionName, SURFACES } from "../lib/http/functions.ts";
+import { FUNCTIONS, type FunctionName } from "../lib/http/functions.ts";
+import { ADMIN_TOKEN_OUTPUT, directOutput, WEB_FUNCTION_OUTPUT } from "../lib/http/outputs.ts";
 import { originVariable } from "../lib/lambda/aws-console.ts";
 import { Alarms } from "./alarms.ts";
+import type { Origin } from "./compute.ts";
 import { addDashboard } from "./dashboard.ts";
 import { Domain } from "./domain.ts";
-import { GatewayFunction } from "./gateway-function.ts";
 import { Migration } from "./migration.ts";
 import { type DragomanOptions, type Settings, settingsOf } from "./options.ts";
+import { checkRegion } from "./regions.ts";
 import { State } from "./state.ts";
+import { UrlFunction, urlSurfaces } from "./url-function.ts";
+import { WebSurfaces } from "./web-function.ts";
 
 /** The whole gateway. A stack holds one, since the CLI finds it by the stack's outputs. */
 export class Dragoman extends Construct {
@@ -21,59 +25,69 @@ export class Dragoman extends Construct {
   readonly adminToken: ISecret;
   readonly logGroup: ILogGroup;
   readonly alarmTopic: ITopic;
+  /** Those with a Function URL. */
   readonly functions: Partial<Record<FunctionName, IFunction>> = {};
+  /** With `compute: "web"`, it serves every surface. */
+  readonly webFunction?: IWebFunction;
   /** As each protocol's SDK takes it. */
   readonly baseUrls: Partial<Record<FunctionName, string>> = {};
 
   constructor(scope: Construct, id: string, options: DragomanOptions = {}) {
     super(scope, id);
     const settings = settingsOf(options);
-    const state = new State(this, "State", settings.adopt);
+    if (settings.checkRegion) checkRegion(this, settings.compute);
+    const state = new State(this, "State", settings);
     const logGroup = new LogGroup(this, "Logs", {
       retention: settings.logRetentionDays,
       removalPolicy: RemovalPolicy.DESTROY,
     });
-    const shared = { settings, state, logGroup };
-    const deploy = (name: FunctionName) => new GatewayFunction(this, name, shared);
-    const surfaces = SURFACES.filter((name) => settings.surfaces.includes(name)).map(deploy);
-    const admin = deploy("admin");
-    new Migration(this, "Migration", [...surfaces, admin], shared);
-    const alarms = new Alarms(this, "Alarms", surfaces, settings.alarmEmail);
+    const alarms = new Alarms(this, "Alarms", settings.alarmEmail);
+    const shared = { settings, state, logGroup, alarmTopic: alarms.topic };
+    const web = settings.compute === "web" ? new WebSurfaces(this, shared) : undefined;
+    const surfaces = web ?? urlSurfaces(this, shared);
+    const admin = new UrlFunction(this, "admin", shared);
+    const origins = [...surfaces.origins, admin];
+    new Migration(this, "Migration", origins, shared);
+    alarms.watch(surfaces);
     if (settings.dashboard) addDashboard(this, { surfaces, alarms: alarms.all, logGroup });
 
-    const sharedHost = this.#addDomain([...surfaces, admin], settings.domain);
-    for (const surface of surfaces) this.#publish(surface, sharedHost ?? surface.host);
-    // For the settings that the console shows. A name that CloudFront assigns depends on this very function.
-    const ownName = typeof settings.domain === "object" ? settings.domain.name : undefined;
-    for (const { name, host } of surfaces)
-      admin.handler.addEnvironment(originVariable(name), `https://${ownName ?? host}`);
+    const domain = this.#addDomain(origins, settings.domain);
+    for (const { serves, host } of surfaces.origins) {
+      for (const name of serves) {
+        this.#publish(name, domain?.host ?? host);
+        if (domain) this.#output(directOutput(name), baseUrl(name, host));
+        // For the settings that the console shows. A name that CloudFront assigns depends on the admin function.
+        admin.handler.addEnvironment(originVariable(name), `https://${domain?.ownName ?? host}`);
+      }
+    }
     // The CLI goes direct, so it works before DNS does.
-    this.#publish(admin, admin.host);
-    this.#output("AdminTokenSecret", state.adminToken.secretArn);
+    this.#publish("admin", admin.host);
+    this.#output(ADMIN_TOKEN_OUTPUT, state.adminToken.secretArn);
+    if (web) this.#output(WEB_FUNCTION_OUTPUT, web.handler.webFunctionName);
 
+    for (const origin of origins) if (origin instanceof UrlFunction) this.functions[origin.name] = origin.handler;
+    this.webFunction = web?.handler;
     this.table = state.table;
     this.adminToken = state.adminToken;
     this.logGroup = logGroup;
     this.alarmTopic = alarms.topic;
   }
 
-  #addDomain(functions: readonly GatewayFunction[], domain: Settings["domain"]): string | undefined {
-    if (!domain) return undefined;
-    const custom = domain === true ? undefined : domain;
-    const { host, distribution } = new Domain(this, "Domain", functions, custom);
-    if (custom && !custom.hostedZoneId) this.#output("DomainTarget", distribution.distributionDomainName);
-    return host;
+  #addDomain(origins: readonly Origin[], settings: Settings["domain"]): Domain | undefined {
+    if (!settings) return undefined;
+    const domain = new Domain(this, "Domain", origins, settings);
+    if (settings.name && !settings.hostedZoneId) this.#output("DomainTarget", domain.distribution.domainName);
+    return domain;
   }
 
-  #publish({ name, handler }: GatewayFunction, host: string): void {
-    const { basePath, output } = FUNCTIONS[name];
-    const url = `https://${host}${basePath}`;
-    this.functions[name] = handler;
-    this.baseUrls[name] = url;
-    this.#output(output, url);
+  #publish(name: FunctionName, host: string): void {
+    this.baseUrls[name] = baseUrl(name, host);
+    this.#output(FUNCTIONS[name].output, baseUrl(name, host));
   }
 
   #output(key: string, value: string): void {
     new CfnOutput(this, key, { key, value });
   }
 }
+
+const baseUrl = (name: FunctionName, host: string) => `https://${host}${FUNCTIONS[name].basePath}`;

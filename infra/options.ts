@@ -1,18 +1,22 @@
 import { Token } from "aws-cdk-lib";
 import { RetentionDays } from "aws-cdk-lib/aws-logs";
 import * as v from "valibot";
-import { SURFACES, type SurfaceName } from "../lib/http/functions.ts";
+import { COMPUTES, type Compute, SURFACES, type SurfaceName } from "../lib/http/functions.ts";
 
 /** Plain JSON, so that `cdk.json` can hold it. */
 export interface DragomanOptions {
   /** The surfaces to deploy, by default all. The admin function is always there. */
   readonly surfaces?: readonly SurfaceName[];
-  /** Of each function. The default is 512. */
+  /** `url`, the default, gives each surface a function and a Function URL. `web` puts all in one web function. */
+  readonly compute?: Compute;
+  /** Of each function that has a Function URL. The default is 512. A web function always has 2 GB. */
   readonly memoryMb?: number;
   /** The longest that a request may take. The default is Lambda's limit, 900. */
   readonly timeoutSeconds?: number;
-  /** Instances reserved for each surface, which is also its cap. By default there is neither. */
+  /** With `url`: instances reserved for each surface, which is also its cap. By default there is neither. */
   readonly reservedConcurrency?: number;
+  /** With `web`: the most environments, each of which serves up to 128 requests at once. By default there is no cap. */
+  readonly maxEnvironments?: number;
   /** The origins whose pages may call the surfaces, or `*`. None by default. */
   readonly corsOrigins?: readonly string[];
   /** The Bedrock models that the functions' roles may invoke: all (the default), none, or ids, patterns and ARNs. */
@@ -33,16 +37,23 @@ export interface DragomanOptions {
   readonly dashboard?: boolean;
   /** One domain for all surfaces, through CloudFront. `true` takes the name that CloudFront assigns. */
   readonly domain?: boolean | CustomDomain;
+  /** Lets nobody delete the table. Turn it on after the first deploy, which could otherwise not be rolled back. */
+  readonly deletionProtection?: boolean;
+  /** `false` deploys to a region that had no Function URLs, or no web functions, when this version was released. */
+  readonly checkRegion?: boolean;
   /** The state that an earlier stack left behind, in place of a new table and data key. */
   readonly adopt?: RetainedState;
 }
 
 export interface CustomDomain {
-  readonly name: string;
-  /** CloudFront takes certificates from us-east-1 only. */
-  readonly certificateArn: string;
+  /** By default CloudFront assigns one. */
+  readonly name?: string;
+  /** For `name`. CloudFront takes certificates from us-east-1 only. */
+  readonly certificateArn?: string;
   /** The Route 53 zone in which to point the name at the gateway. */
   readonly hostedZoneId?: string;
+  /** How long CloudFront waits for a byte. The default, 120, is the most that it allows without a quota increase. */
+  readonly readTimeoutSeconds?: number;
 }
 
 /** Neither is of use without the other. */
@@ -55,6 +66,8 @@ const whole = (min: number, max: number) => {
   const message = `must be a whole number from ${min} to ${max}`;
   return v.pipe(v.number(message), v.integer(message), v.minValue(min, message), v.maxValue(max, message));
 };
+
+const flag = (fallback: boolean) => v.optional(v.boolean("must be true or false"), fallback);
 
 /** A value from another construct is not known until deployment, and passes. */
 const text = (pattern: RegExp, message: string) =>
@@ -79,18 +92,46 @@ const RETENTIONS = Object.values(RetentionDays).filter(
 
 const ORIGIN = /^(\*|[a-z][a-z\d+.-]*:\/\/([a-z\d_.-]+|\[[\da-f:]+\])(:\d+)?)$/;
 
-const schema = fields({
+const domain = v.pipe(
+  fields({
+    name: v.optional(text(/^[a-z\d-]+(\.[a-z\d-]+)+$/, "must be a host name in lower case, such as llm.example.com")),
+    certificateArn: v.optional(
+      text(/^arn:aws:acm:us-east-1:\d{12}:certificate\//, "must be a certificate's ARN in us-east-1"),
+    ),
+    hostedZoneId: v.optional(text(/^Z[A-Z\d]+$/, "must be a hosted zone's id")),
+    // A stream may be silent for 20 s before it opens.
+    readTimeoutSeconds: v.optional(whole(30, 600), 120),
+  }),
+  v.forward(
+    v.check(({ name, certificateArn }) => !name || Boolean(certificateArn), "is required with a name"),
+    ["certificateArn"],
+  ),
+  v.forward(
+    v.check(
+      ({ name, certificateArn, hostedZoneId }) => Boolean(name) || !(certificateArn || hostedZoneId),
+      "is required with a certificate or a zone",
+    ),
+    ["name"],
+  ),
+);
+
+export type DomainSettings = v.InferOutput<typeof domain>;
+
+const options = fields({
   surfaces: v.optional(
     v.pipe(
       v.array(v.picklist(SURFACES, `must be one of ${SURFACES.join(", ")}`), "must be a list"),
       v.nonEmpty("must name at least one surface"),
+      v.transform((names) => SURFACES.filter((name) => names.includes(name))),
     ),
     SURFACES,
   ),
+  compute: v.optional(v.picklist(COMPUTES, `must be one of ${COMPUTES.join(", ")}`), "url"),
   memoryMb: v.optional(whole(128, 10_240), 512),
   timeoutSeconds: v.optional(whole(10, 900), 900),
   // Zero would turn the URLs off.
   reservedConcurrency: v.optional(whole(1, 100_000)),
+  maxEnvironments: v.optional(whole(2, 10_000)),
   corsOrigins: v.optional(
     v.array(text(ORIGIN, "must be * or an origin such as https://app.example.com, with no path"), "must be a list"),
     [],
@@ -103,22 +144,21 @@ const schema = fields({
     v.array(text(/^arn:aws[a-z-]*:iam::[\d*]+:role\/\S+$/, "must be a role's ARN, or a pattern"), "must be a list"),
     [],
   ),
-  entra: v.optional(v.boolean("must be true or false"), false),
+  entra: flag(false),
   roleNamePrefix: v.optional(text(/^[\w+=,.@-]{1,50}$/, "must be up to 50 letters, digits and _ + = , . @ -")),
   plugins: v.optional(v.array(v.string("must be a file's path"), "must be a list"), []),
   logRetentionDays: v.optional(v.picklist(RETENTIONS, `must be one of ${RETENTIONS.join(", ")}`), 30),
   alarmEmail: v.optional(text(/^[^@\s]+@[^@\s]+$/, "must be an e-mail address")),
-  dashboard: v.optional(v.boolean("must be true or false"), false),
+  dashboard: flag(false),
   domain: v.optional(
-    switchOr(
-      fields({
-        name: text(/^[a-z\d-]+(\.[a-z\d-]+)+$/, "must be a host name in lower case, such as llm.example.com"),
-        certificateArn: text(/^arn:aws:acm:us-east-1:\d{12}:certificate\//, "must be a certificate's ARN in us-east-1"),
-        hostedZoneId: v.optional(text(/^Z[A-Z\d]+$/, "must be a hosted zone's id")),
-      }),
+    v.pipe(
+      switchOr(domain),
+      v.transform((given) => (given === true ? v.parse(domain, {}) : given)),
     ),
     false,
   ),
+  deletionProtection: flag(false),
+  checkRegion: flag(true),
   adopt: v.optional(
     fields({
       tableName: text(/^[\w.-]{3,255}$/, "must be a table's name, not its ARN"),
@@ -127,14 +167,40 @@ const schema = fields({
   ),
 });
 
-export type Settings = v.InferOutput<typeof schema>;
+export type Settings = v.InferOutput<typeof options>;
+
+/** Refuses an option that would have no effect beside the others. */
+const onlyIf = (name: keyof Settings, applies: (given: Settings) => boolean, message: string) =>
+  v.forward<Settings, v.CheckIssue<Settings>, [keyof Settings]>(
+    v.check((given) => !given[name] || applies(given), message),
+    [name],
+  );
+
+const schema = v.pipe(
+  options,
+  onlyIf(
+    "reservedConcurrency",
+    ({ compute }) => compute === "url",
+    "a web function reserves nothing; cap it with maxEnvironments",
+  ),
+  onlyIf(
+    "maxEnvironments",
+    ({ compute }) => compute === "web",
+    'needs compute "web"; cap Function URLs with reservedConcurrency',
+  ),
+  onlyIf(
+    "deletionProtection",
+    ({ adopt }) => !adopt,
+    "the stack cannot change an adopted table; protect it in DynamoDB",
+  ),
+);
 
 /** Checks the options, which may come from JSON, and fills in the defaults. */
-export function settingsOf(options: DragomanOptions): Settings {
-  const result = v.safeParse(schema, options, { abortPipeEarly: true });
+export function settingsOf(given: DragomanOptions): Settings {
+  const result = v.safeParse(schema, given, { abortPipeEarly: true });
   if (result.success) return result.output;
   const problems = result.issues.map((issue) => `  ${v.getDotPath(issue) ?? "options"}: ${issue.message}`);
   throw new Error(["Dragoman's options are not valid:", ...problems].join("\n"));
 }
 
-export const OPTION_NAMES: readonly string[] = Object.keys(schema.entries);
+export const OPTION_NAMES: readonly string[] = Object.keys(options.entries);

@@ -1,8 +1,11 @@
-import { Stack } from "aws-cdk-lib";
-import { PolicyStatement } from "aws-cdk-lib/aws-iam";
+import { PolicyStatement, type Role } from "aws-cdk-lib/aws-iam";
 import type { Construct } from "constructs";
 import type { FunctionName } from "../lib/http/functions.ts";
 import { KINDS } from "../lib/store/kinds.ts";
+import { acknowledge } from "./acknowledge.ts";
+import { bedrockAccess } from "./bedrock.ts";
+import { functionRole } from "./bundled-function.ts";
+import type { Shared } from "./compute.ts";
 import type { Settings } from "./options.ts";
 import type { State } from "./state.ts";
 
@@ -13,11 +16,25 @@ const SURFACE_PARTITIONS = Object.values(KINDS)
   .filter(({ writer }) => writer === "surface")
   .map(({ partition }) => partition);
 
-/** Starts the id of an inference profile, ahead of its model's id. */
-const GEOGRAPHY = /^(global|us|us-gov|eu|apac|jp|au|ca|in)\./;
-
-export function stateAccess(name: FunctionName, { table, dataKey, adminToken }: State): PolicyStatement[] {
+/** The role of a function that serves requests. The web function has the rights of any surface. */
+export function gatewayRole(scope: Construct, name: FunctionName | "web", shared: Shared): Role {
+  const { settings, state, logGroup, alarmTopic } = shared;
   const isAdmin = name === "admin";
+  const role = functionRole(scope, logGroup, settings.roleNamePrefix && `${settings.roleNamePrefix}-${name}`);
+  const bedrock = bedrockAccess(scope, settings.bedrock);
+  const federation = federationAccess(settings);
+  for (const statement of [...stateAccess(isAdmin, state), ...bedrock, ...federation]) role.addToPolicy(statement);
+  // Budget alerts name a key or a team, which no alarm could, so the surfaces publish those themselves.
+  if (!isAdmin) role.addToPolicy(new PolicyStatement({ actions: ["sns:Publish"], resources: [alarmTopic.topicArn] }));
+  if (bedrock.length > 0) {
+    acknowledge(role, { IAM5: "Bedrock's models and regions are chosen after deployment. `bedrock` narrows them." });
+  } else if (federation.length > 0) {
+    acknowledge(role, { IAM5: "An identity token has no resource, and `assumeRoles` may hold patterns." });
+  }
+  return role;
+}
+
+function stateAccess(isAdmin: boolean, { table, dataKey, adminToken }: State): PolicyStatement[] {
   const resources = [table.tableArn];
   const ownPartitions = { "ForAllValues:StringLike": { "dynamodb:LeadingKeys": SURFACE_PARTITIONS } };
   return [
@@ -36,7 +53,7 @@ export const migrationAccess = ({ table }: State) => [
 ];
 
 /** Google needs no right: anyone may sign the `GetCallerIdentity` request that it takes as proof. */
-export function federationAccess({ assumeRoles, entra }: Settings): PolicyStatement[] {
+function federationAccess({ assumeRoles, entra }: Settings): PolicyStatement[] {
   const assume = { actions: ["sts:AssumeRole"], resources: [...assumeRoles] };
   const proveIdentity = {
     actions: ["sts:GetWebIdentityToken"],
@@ -46,19 +63,4 @@ export function federationAccess({ assumeRoles, entra }: Settings): PolicyStatem
   return [...(assumeRoles.length > 0 ? [assume] : []), ...(entra ? [proveIdentity] : [])].map(
     (statement) => new PolicyStatement(statement),
   );
-}
-
-export function bedrockAccess(scope: Construct, bedrock: Settings["bedrock"]): PolicyStatement[] {
-  const { partition, account } = Stack.of(scope);
-  // In any region: a provider names its own, and a profile sends calls on to others.
-  const model = (id: string) => `arn:${partition}:bedrock:*::foundation-model/${id}`;
-  const own = (resource: string) => `arn:${partition}:bedrock:*:${account}:${resource}`;
-  const arnsOf = (id: string) => {
-    if (id.startsWith("arn:")) return [id];
-    return [model(id.replace(GEOGRAPHY, "")), own(`inference-profile/${GEOGRAPHY.test(id) ? id : `*.${id}`}`)];
-  };
-  const everything = [model("*"), own("inference-profile/*"), own("application-inference-profile/*")];
-  const resources = bedrock === true ? everything : (bedrock || []).flatMap(arnsOf);
-  const actions = ["bedrock:InvokeModel", "bedrock:InvokeModelWithResponseStream", "bedrock:CountTokens"];
-  return resources.length > 0 ? [new PolicyStatement({ actions, resources })] : [];
 }

@@ -3,10 +3,13 @@ import { AttributeType, BillingMode, type ITable, Table } from "aws-cdk-lib/aws-
 import { type ISecret, Secret } from "aws-cdk-lib/aws-secretsmanager";
 import { Construct } from "constructs";
 import { acknowledge } from "./acknowledge.ts";
-import type { RetainedState } from "./options.ts";
+import type { Settings } from "./options.ts";
 
 /** Any change to this makes CloudFormation generate a new value, and a new data key opens nothing. */
 const RANDOM_TEXT = { passwordLength: 48, excludePunctuation: true };
+
+/** Unlike `RETAIN`, this does not keep what a failed first deploy has made. */
+const KEPT = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE;
 
 /** The table and its data key, which outlive the stack, and the admin token, which does not. */
 export class State extends Construct {
@@ -14,9 +17,9 @@ export class State extends Construct {
   readonly dataKey: ISecret;
   readonly adminToken: ISecret;
 
-  constructor(scope: Construct, id: string, adopt: RetainedState | undefined) {
+  constructor(scope: Construct, id: string, { adopt, deletionProtection }: Settings) {
     super(scope, id);
-    this.table = adopt ? Table.fromTableName(this, "Table", adopt.tableName) : this.#newTable();
+    this.table = adopt ? Table.fromTableName(this, "Table", adopt.tableName) : this.#newTable(deletionProtection);
     this.dataKey = adopt ? Secret.fromSecretCompleteArn(this, "DataKey", adopt.dataKeySecretArn) : this.#newDataKey();
     this.adminToken = new Secret(this, "AdminToken", {
       description: `Dragoman's admin token, for the stack ${Stack.of(this).stackName}`,
@@ -25,15 +28,16 @@ export class State extends Construct {
     acknowledge(this.adminToken, { SMG4: "The operator rotates it with one call, and nothing else holds a copy." });
   }
 
-  #newTable(): Table {
+  #newTable(deletionProtection: boolean): Table {
     return new Table(this, "Table", {
       partitionKey: { name: "pk", type: AttributeType.STRING },
       sortKey: { name: "sk", type: AttributeType.STRING },
       timeToLiveAttribute: "expires",
       billingMode: BillingMode.PAY_PER_REQUEST,
       pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
-      deletionProtection: true,
-      removalPolicy: RemovalPolicy.RETAIN,
+      // Off unless asked for: CloudFormation could not roll back a first deploy that had made a protected table.
+      deletionProtection,
+      removalPolicy: KEPT,
     });
   }
 
@@ -41,7 +45,7 @@ export class State extends Construct {
     const dataKey = new Secret(this, "DataKey", {
       description: `Dragoman's data key, for the table ${this.table.tableName}. Never change it.`,
       generateSecretString: RANDOM_TEXT,
-      removalPolicy: RemovalPolicy.RETAIN,
+      removalPolicy: KEPT,
     });
     acknowledge(dataKey, { SMG4: "A new data key could not open what the table holds." });
     return dataKey;

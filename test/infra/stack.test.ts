@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { stackOf, templateOf } from "./synthesise.ts";
-import { ACCOUNT, allows, deployed, functionOf, resourcesOf, statementsOf } from "./template.ts";
+import { ACCOUNT, allows, deployed, functionOf, outputsOf, resourcesOf, statementsOf } from "./template.ts";
 
 const SURFACES = ["OpenAi", "Anthropic", "Gemini", "Mcp"];
 const certificateArn = `arn:aws:acm:us-east-1:${ACCOUNT}:certificate/abc`;
@@ -21,14 +21,13 @@ const full = templateOf(
     logRetentionDays: 7,
     alarmEmail: "ops@example.com",
     dashboard: true,
+    deletionProtection: true,
     domain: { name: "llm.example.com", certificateArn, hostedZoneId: "Z0123456789ABC" },
   },
   { stackName: "Staging" },
 );
 const adopting = templateOf({ adopt, bedrock: false, domain: true });
 
-const outputsOf = ({ Outputs }) =>
-  Object.fromEntries(Object.entries(Outputs).map(([key, { Value }]) => [key, deployed(Value)]));
 const may = (template, id, call) => allows(statementsOf(template, functionOf(template, id)), call);
 const [table] = resourcesOf(plain, "DynamoDB::Table");
 const [dataKey, adminToken] = resourcesOf(plain, "SecretsManager::Secret");
@@ -81,9 +80,19 @@ describe("state", () => {
   });
 
   it("outlives the stack, which nothing else does", () => {
-    const retained = Object.keys(plain.Resources).filter((id) => plain.Resources[id].DeletionPolicy === "Retain");
+    const retained = Object.keys(plain.Resources).filter((id) =>
+      plain.Resources[id].DeletionPolicy?.startsWith("Retain"),
+    );
     expect(retained).toEqual([table.id, dataKey.id]);
     expect([table.UpdateReplacePolicy, dataKey.UpdateReplacePolicy]).toEqual(["Retain", "Retain"]);
+  });
+
+  it("goes with a failed first deploy, which deletion protection would prevent until it is asked for", () => {
+    expect([table.DeletionPolicy, dataKey.DeletionPolicy]).toEqual(["RetainExceptOnCreate", "RetainExceptOnCreate"]);
+    expect([table, ...resourcesOf(full, "DynamoDB::Table")].map((one) => one.DeletionProtectionEnabled)).toEqual([
+      false,
+      true,
+    ]);
   });
 
   it("can be adopted, in place of a new table and key", () => {
@@ -147,7 +156,12 @@ describe.each([...SURFACES, "Admin"])("the role of %s", (id) => {
   it("has these actions and no others", () => {
     const actions = statementsOf(plain, functionOf(plain, id)).flatMap(({ Action }) => Action);
     expect([...new Set(actions)].sort()).toEqual([
-      ...["CountTokens", "InvokeModel", "InvokeModelWithResponseStream"].map((name) => `bedrock:${name}`),
+      ...["Subscribe", "ViewSubscriptions"].map((name) => `aws-marketplace:${name}`),
+      "bedrock:CountTokens",
+      ...["CustomModel", "ImportedModel", "InferenceProfile", "ProvisionedModelThroughput"].map(
+        (kind) => `bedrock:Get${kind}`,
+      ),
+      ...["InvokeModel", "InvokeModelWithResponseStream"].map((name) => `bedrock:${name}`),
       ...["BatchGetItem", "DeleteItem", "GetItem", "PutItem", "Query", "UpdateItem"].map((name) => `dynamodb:${name}`),
       "logs:CreateLogStream",
       "logs:PutLogEvents",
@@ -274,6 +288,7 @@ describe("one domain", () => {
 
   it("is in the base URLs, and in DNS or else in an output", () => {
     expect(outputsOf(full).GeminiBaseUrl).toBe("https://llm.example.com/gemini");
+    expect(outputsOf(full).GeminiDirectUrl).toBe(outputsOf(plain).GeminiBaseUrl);
     expect(resourcesOf(full, "Route53::RecordSet").map(({ Type }) => Type)).toEqual(["A", "AAAA"]);
     const elsewhere = templateOf({ domain: { name: "llm.example.com", certificateArn } });
     expect(outputsOf(elsewhere).DomainTarget).toMatch(/\.DomainName$/);
@@ -304,6 +319,9 @@ describe("options", () => {
     [{ logRetentionDays: 2 }, "logRetentionDays: must be one of 1, 3"],
     [{ domain: { name: "llm.example.com" } }, "domain.certificateArn: is required"],
     [{ domain: { name: "a.io", certificateArn: certificateArn.replace("us-east", "eu-west") } }, "in us-east-1"],
+    [{ domain: { certificateArn } }, "domain.name: is required"],
+    [{ domain: { readTimeoutSeconds: 5 } }, "domain.readTimeoutSeconds: must be a whole number from 30"],
+    [{ adopt, deletionProtection: true }, "deletionProtection: the stack cannot change an adopted table"],
     [{ adopt: { tableName: "old-table" } }, "adopt.dataKeySecretArn: is required"],
     ['{"dashboard":"no"}', "dashboard: must be true or false"],
   ])("refuses %j", (dragoman, message) => {

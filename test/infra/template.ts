@@ -17,8 +17,17 @@ export function deployed(value) {
   return attribute === "FunctionUrl" ? `https://${id}/` : `${id}.${attribute}`;
 }
 
-export const functionOf = (template, id) =>
-  resourcesOf(template, "Lambda::Function").find((one) => one.id.startsWith(`Gateway${id}Function`));
+export const outputsOf = ({ Outputs }) =>
+  Object.fromEntries(Object.entries(Outputs).map(([key, { Value }]) => [key, deployed(Value)]));
+
+/** The web function is given as its revision, with the role and variables where an ordinary function has them. */
+export function functionOf(template, id) {
+  if (id !== "Web")
+    return resourcesOf(template, "Lambda::Function").find((one) => one.id.startsWith(`Gateway${id}Function`));
+  const [revision] = resourcesOf(template, "Lambda::WebFunctionRevision");
+  const { ExecutionRoleArn, EnvironmentVariables } = revision.ServiceConfig;
+  return { ...revision, Role: ExecutionRoleArn, Environment: { Variables: EnvironmentVariables } };
+}
 
 export function statementsOf(template, { Role }) {
   const policies = resourcesOf(template, "IAM::Policy").filter(({ Roles }) => Roles[0].Ref === Role["Fn::GetAtt"][0]);
@@ -31,11 +40,21 @@ const matches = (patterns, text) =>
     return new RegExp(`^${parts.join(".*")}$`, "s").test(text);
   });
 
+const matchesOne = (patterns, value) => value !== undefined && matches(patterns, value);
+
+const OPERATORS = {
+  StringEquals: (wanted, value) => wanted === value,
+  ArnLike: matchesOne,
+  "ForAllValues:StringLike": (patterns, values = []) => values.every((value) => matches(patterns, value)),
+};
+
 /** IAM's verdict on one call. It knows only what the stack uses, and throws at anything else. */
-export function allows(statements, { action, resource, partitions = [] }) {
-  return statements.some(({ Effect, Action, Resource, Condition }) => {
+export function allows(statements, { action, resource, partitions, context }) {
+  const values = { "dynamodb:LeadingKeys": partitions, ...context };
+  const holds = ([operator, keys]) =>
+    Object.entries(keys).every(([key, wanted]) => OPERATORS[operator](wanted, values[key]));
+  return statements.some(({ Effect, Action, Resource, Condition = {} }) => {
     if (Effect !== "Allow") throw new Error(`Unknown effect ${Effect}`);
-    const leading = Condition ? Condition["ForAllValues:StringLike"]["dynamodb:LeadingKeys"] : "*";
-    return matches(Action, action) && matches(Resource, resource) && partitions.every((pk) => matches(leading, pk));
+    return matches(Action, action) && matches(Resource, resource) && Object.entries(Condition).every(holds);
   });
 }

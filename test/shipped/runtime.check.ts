@@ -1,64 +1,30 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { afterAll, afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { FUNCTIONS } from "../../lib/http/functions.ts";
-import { localTable, startDatabase } from "../../lib/local/database.ts";
 import { INTERVALS } from "../../lib/store/intervals.ts";
 import { readPointer } from "../../lib/store/pointer.ts";
-import { dayOf, readUsage } from "../../lib/store/usage.ts";
 import { send, signIn } from "../console/session.ts";
-import { deployed, functionOf, resourcesOf } from "../infra/template.ts";
+import { resourcesOf } from "../infra/template.ts";
 import { anthropicClient, application, HELLO, post } from "../support/clients.ts";
 import { deploy } from "../support/cloudformation.ts";
-import { ADMIN_TOKEN, KEY, MODEL, providerConfig } from "../support/gateway.ts";
+import { KEY, MODEL, providerConfig } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
 import { signatureOf } from "../support/wire.ts";
-import { startAws, TABLE_NAME } from "./aws.ts";
-import { ROOT, run, scratchFolder } from "./commands.ts";
-import { startInstance } from "./lambda.ts";
+import { cliOf, opening, startStack, telemetryOf } from "./stack.ts";
 
 const ORIGIN = "https://app.example.com";
 const LIMITED_KEY = "test-limited-key-0123456789abcdef";
 
-const assembly = scratchFolder();
-const context = `dragoman=${JSON.stringify({ corsOrigins: [ORIGIN] })}`;
-await run(ROOT, "npx", "cdk", "synth", "--quiet", "--strict", "--no-notices", "-o", assembly, "-c", context);
-const template = JSON.parse(readFileSync(join(assembly, "Dragoman.template.json"), "utf8"));
-
-const [database, provider] = [await startDatabase(), await startProvider()];
-const aws = await startAws(template, database);
-const table = localTable(database.url);
+const { assembly, template, aws, table, start, requestsRecorded } = await startStack({ corsOrigins: [ORIGIN] });
+const provider = await startProvider();
 const instances = Object.fromEntries(
   await Promise.all(Object.entries(FUNCTIONS).map(async ([name, { id }]) => [name, await start(id)])),
 );
-afterAll(() => Promise.all([...Object.values(instances), aws, provider, table, database].map((one) => one.close())));
-
-function start(id) {
-  const { Metadata, Handler, Timeout, Environment } = functionOf(template, id);
-  const variables = Object.entries(Environment?.Variables ?? {}).map(([name, value]) => [
-    name,
-    {
-      "AWS::DynamoDB::Table": TABLE_NAME,
-      "AWS::SNS::Topic": `arn:aws:sns:us-east-1:123456789012:${value.Ref}`,
-    }[template.Resources[value.Ref]?.Type] ?? deployed(value),
-  ]);
-  const role = { AWS_ACCESS_KEY_ID: id, AWS_SECRET_ACCESS_KEY: "made-up", AWS_SESSION_TOKEN: "made-up" };
-  const place = { AWS_REGION: "us-east-1", AWS_ENDPOINT_URL: aws.url, AWS_EC2_METADATA_DISABLED: "true" };
-  return startInstance({
-    folder: join(assembly, Metadata["aws:asset:path"]),
-    handler: Handler,
-    timeoutMs: Timeout * 1000,
-    environment: { ...Object.fromEntries(variables), ...role, ...place },
-  });
-}
-
-/** Runs the real CLI against the admin function. */
-async function cli(...args) {
-  const command = [process.execPath, "bin/dragoman.js", ...args, "--url", instances.admin.url, "--json"];
-  return JSON.parse(await run(ROOT, "env", `DRAGOMAN_ADMIN_TOKEN=${ADMIN_TOKEN}`, ...command));
-}
+afterAll(() => Promise.all([...Object.values(instances), provider].map((one) => one.close())));
+const cli = cliOf(instances.admin);
 
 const configuration = {
   providers: {
@@ -74,29 +40,6 @@ const configuration = {
 };
 const NOVA = "amazon.nova-pro-v1:0";
 const CLAUDE = `claude/${MODEL.anthropic}`;
-
-async function requestsRecorded() {
-  const rows = await readUsage({ table }, dayOf(0), dayOf(Date.now()));
-  return rows.reduce((sum, { requests }) => sum + requests, 0);
-}
-
-/** A request's log line, and the metrics that follow it. */
-const telemetryOf = ({ logs }, { headers }) =>
-  vi.waitFor(() => {
-    const at = logs.findIndex((line) => line.includes(headers.get("x-dragoman-request-id")));
-    return { line: JSON.parse(logs[at]), metrics: JSON.parse(logs[at + 1]) };
-  });
-
-/** A stream up to its first word, "alpha". */
-function opening(call) {
-  const pieces = call.pieces({ text: "alpha beta" });
-  return pieces
-    .slice(
-      0,
-      pieces.findIndex((piece) => piece.includes("beta")),
-    )
-    .join("");
-}
 
 afterEach(async () => {
   for (const instance of Object.values(instances)) {
