@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { FUNCTIONS, SURFACES, type SurfaceName } from "../http/functions.ts";
+import { type Compute, FUNCTIONS, SURFACES, type SurfaceName } from "../http/functions.ts";
 import { DataFolder, DEFAULT_FOLDER } from "../local/data-folder.ts";
 import { Failure } from "./failure.ts";
 
@@ -23,6 +23,15 @@ export interface GatewayAddress {
   readonly adminUrl: string;
   readonly token: string;
   readonly baseUrls: BaseUrls;
+  /** Known only for a gateway that was found by its stack. */
+  readonly deployment?: Deployment;
+}
+
+export interface Deployment {
+  readonly region: string | undefined;
+  readonly compute: Compute;
+  /** The base URLs past CloudFront, if the stack has a domain. */
+  readonly directUrls: BaseUrls;
 }
 
 /** The base URL of each surface that the gateway is known to have. */
@@ -52,7 +61,12 @@ export async function findGateway(options: GatewayOptions): Promise<GatewayAddre
   if (options.local || options.data) return localGateway(new DataFolder(options.data ?? DEFAULT_FOLDER));
   if (options.url) return gatewayAt(options.url);
   const { stackGateway } = await import("./stack.ts");
-  return stackGateway(options);
+  return stackGateway(options, await adviceOnLocalRun());
+}
+
+async function adviceOnLocalRun(): Promise<string> {
+  const url = (await new DataFolder(DEFAULT_FOLDER).holder())?.url;
+  return url ? `A local gateway is running at ${url}: add --local to use it.` : "For a local run, add --local.";
 }
 
 async function localGateway(folder: DataFolder): Promise<GatewayAddress> {

@@ -1,5 +1,6 @@
 import { asObject, asString, parseObject } from "../json/value.ts";
-import { type BaseUrls, findGateway, type GatewayOptions } from "./address.ts";
+import { findGateway, type GatewayAddress, type GatewayOptions } from "./address.ts";
+import { exchange, platformAnswer } from "./exchange.ts";
 import { Failure } from "./failure.ts";
 import { remark } from "./output.ts";
 
@@ -10,16 +11,14 @@ interface Details {
   readonly body?: unknown;
 }
 
-export interface Gateway {
-  readonly adminUrl: string;
-  readonly baseUrls: BaseUrls;
+export interface Gateway extends Pick<GatewayAddress, "adminUrl" | "baseUrls" | "deployment"> {
   /** Calls the admin API. `path` is the list of its segments. */
   call<Reply>(method: string, path: readonly string[], details?: Details): Promise<Reply>;
 }
 
 /** Finds the gateway that the options name, and says which it is. */
 export async function connect(options: GatewayOptions): Promise<Gateway> {
-  const { label, adminUrl, token, baseUrls } = await findGateway(options);
+  const { label, adminUrl, token, baseUrls, deployment } = await findGateway(options);
   remark(`Gateway: ${label}`);
   // `fetch` would refuse such a token too, but its error would quote the token.
   if (!/^[\x20-\x7e]+$/.test(token)) throw new Failure("unreachable", "The admin token must be one line of ASCII.");
@@ -30,7 +29,7 @@ export async function connect(options: GatewayOptions): Promise<Gateway> {
       throw new Failure("usage", "A name starts with a letter or digit.");
     const url = new URL(`${adminUrl}/${path.map(encodeURIComponent).join("/")}`);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, String(value));
-    const { status, text } = await exchange(url, {
+    const { status, headers, text } = await exchange(url, TIME_LIMIT_MS, {
       method,
       headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
       body: JSON.stringify(body),
@@ -41,21 +40,9 @@ export async function connect(options: GatewayOptions): Promise<Gateway> {
     const reached = message !== undefined && status !== 401 && status !== 503;
     throw new Failure(
       reached ? "refused" : "unreachable",
-      message ?? `${adminUrl} answered ${status}, and not as an admin API.`,
+      message ?? platformAnswer(status, headers) ?? `${adminUrl} answered ${status}, and not as an admin API.`,
     );
   }
 
-  return { adminUrl, baseUrls, call };
-}
-
-/** A redirect is not followed: it would carry secrets elsewhere. */
-async function exchange(url: URL, init: RequestInit) {
-  try {
-    const response = await fetch(url, { ...init, redirect: "manual", signal: AbortSignal.timeout(TIME_LIMIT_MS) });
-    return { status: response.status, text: await response.text() };
-  } catch (error) {
-    const { message, cause } = error as Error;
-    const reason = (cause instanceof Error && cause.message) || message;
-    throw new Failure("unreachable", `There was no answer from ${url.origin}: ${reason}.`);
-  }
+  return { adminUrl, baseUrls, deployment, call };
 }

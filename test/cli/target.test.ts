@@ -1,12 +1,8 @@
-import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
-import { afterAll, expect, onTestFinished, test } from "vitest";
-import { listen } from "../../lib/local/listen.ts";
+import { afterAll, expect, test } from "vitest";
 import { ADMIN_TOKEN, startGateway } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
+import { SECRET_ARN, withAws } from "./aws.ts";
 import { chat, workplace } from "./run.ts";
-
-const SECRET_ARN = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:AdminToken-AbCdEf";
 
 const gateway = await startGateway({});
 afterAll(gateway.close);
@@ -17,40 +13,6 @@ const OUTPUTS = {
   OpenAiBaseUrl: "https://openai.example/openai/v1",
   McpUrl: "https://mcp.example/mcp/v1",
 };
-
-/** Stands in for CloudFormation and Secrets Manager, and notes who has signed each call for which region. */
-async function withAws(stacks) {
-  const calls = [];
-  const aws = await listen(
-    createServer(async (request, response) => {
-      const body = await text(request);
-      const [, signer, region, service] = /Credential=(.+?)\/\d+\/(.+?)\/(.+?)\//.exec(request.headers.authorization);
-      const subject =
-        service === "secretsmanager" ? JSON.parse(body).SecretId : new URLSearchParams(body).get("StackName");
-      calls.push([signer, region, subject]);
-      if (subject === SECRET_ARN) return response.end(JSON.stringify({ SecretString: ADMIN_TOKEN }));
-      if (!stacks[subject]) {
-        const error = `<Code>ValidationError</Code><Message>Stack with id ${subject} does not exist</Message>`;
-        return response.writeHead(400).end(`<ErrorResponse><Error>${error}</Error></ErrorResponse>`);
-      }
-      const outputs = Object.entries(stacks[subject]).map(
-        ([key, value]) => `<member><OutputKey>${key}</OutputKey><OutputValue>${value}</OutputValue></member>`,
-      );
-      const stack = `<member><StackStatus>CREATE_COMPLETE</StackStatus><Outputs>${outputs.join("")}</Outputs></member>`;
-      const result = `<DescribeStacksResult><Stacks>${stack}</Stacks></DescribeStacksResult>`;
-      return response.end(`<DescribeStacksResponse>${result}</DescribeStacksResponse>`);
-    }),
-  );
-  onTestFinished(aws.close);
-  const place = workplace({
-    AWS_ENDPOINT_URL: aws.url,
-    AWS_SHARED_CREDENTIALS_FILE: "credentials",
-    AWS_REGION: "eu-west-1",
-  });
-  const profile = (name) => `[${name}]\naws_access_key_id=${name}-id\naws_secret_access_key=made-up\n`;
-  place.write("credentials", profile("default") + profile("work"));
-  return { ...place, calls };
-}
 
 test("a command finds the default stack by its outputs, and prints settings for the surfaces that it has", async () => {
   const { run, calls } = await withAws({ Dragoman: OUTPUTS });
