@@ -32,7 +32,7 @@ export function watchInterruptions({ deadline, interrupted }: HttpRequest): Inte
 export function limitWaitForReply({ headers }: HttpRequest, abort: Interruptions["abort"]): NodeJS.Timeout | undefined {
   const seconds = Number(headers[REPLY_SECONDS_HEADER]);
   if (!(seconds > 0 && seconds < 900)) return undefined;
-  const message = `The reply was not ready within the ${seconds} s for which CloudFront waits. Ask for a stream, or call the function's own URL, which the stack's outputs give.`;
+  const message = `The reply was not ready within the ${seconds} s for which CloudFront waits. Ask for a stream, call the stack's output that ends in DirectUrl, or raise domain.readTimeoutSeconds.`;
   const giveUp = () => abort(new GatewayError("timeout", message, { isFinal: true }));
   return setTimeout(giveUp, timeToAnswer(Date.now() + seconds * 1000));
 }
