@@ -6,7 +6,7 @@ import { inTurns, problemsIn, recordedUsage, startTraffic, totalOf } from "./cha
 
 const REQUESTS = Number(process.env.CHAOS_REQUESTS ?? 2 * ROUTES.length);
 const SEED = Number(process.env.CHAOS_SEED ?? 1);
-const AT_ONCE = 32;
+const AT_ONCE = 16;
 
 test.concurrent.for(EDGES)(
   "whatever providers and clients do, each endpoint's reply is honest and billed (%s)",

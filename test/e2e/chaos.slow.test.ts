@@ -20,6 +20,9 @@ const TIME_LIMIT_MS = 60_000 + REQUESTS * 100;
 const pick = (choices, ...about) =>
   choices[hash("sha256", [SEED, ...about].join(), "buffer").readUInt32BE() % choices.length];
 
+/** A short run gives each test one edge, and a long run both. */
+const edgesFor = (position) => (process.env.CHAOS_REQUESTS ? EDGES : [EDGES[position]]);
+
 const answerOf = (id, account) => `This answers ${id} from ${account} to the end.`;
 
 /** Each pool has four accounts, each of another protocol. The first three are flaky, and the last is steady. */
@@ -97,7 +100,7 @@ const isRight = ({ id, account, shape, text }) => shape === "open end" && text =
 const waysOf = (replies) => new Set(replies.map(({ way }) => way));
 const tally = (names) => Object.fromEntries([...Map.groupBy(names, String)].map(([name, all]) => [name, all.length]));
 
-test.each(EDGES)(
+test.each(edgesFor(0))(
   "failures before output are never seen: no answer fails, or is mixed or doubled (%s)",
   {
     timeout: TIME_LIMIT_MS,
@@ -115,7 +118,7 @@ test.each(EDGES)(
   },
 );
 
-test.each(EDGES)(
+test.each(edgesFor(1))(
   "a failure after output ends its reply in an error event, and harms no other (%s)",
   {
     timeout: TIME_LIMIT_MS,

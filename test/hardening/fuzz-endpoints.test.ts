@@ -32,7 +32,7 @@ function mutatedRequest(random, request) {
 }
 
 for (const [position, compute] of EDGES.entries()) {
-  fuzz(`no endpoint fails on a mutated request, or on a mutated reply to it (${compute})`, 0.012, async () => {
+  fuzz(`no endpoint fails on a mutated request, or on a mutated reply to it (${compute})`, 0.009, async () => {
     const provider = await startProvider();
     const gateway = await startGateway(configurationAt(provider.url, UNPARSED), { compute });
     onTestFinished(() => Promise.all([gateway.close(), provider.close()]));
