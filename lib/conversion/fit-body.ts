@@ -26,7 +26,7 @@ const SETTINGS = new Map(
     verbosity: ["verbosity"],
     logprobs: ["logprobs", "responseLogprobs"],
     effort: ["reasoning_effort", "effort", "thinkingLevel"],
-    reasoning: ["reasoning", "thinking", "enable_thinking", "thinkingConfig", "summary"],
+    reasoning: ["reasoning", "thinking", "enable_thinking", "thinkingConfig", "reasoningConfig", "summary"],
     userId: ["user", "safety_identifier"],
     cacheKey: ["prompt_cache_key"],
     cache: ["cache_control"],
@@ -35,8 +35,18 @@ const SETTINGS = new Map(
 );
 
 /** The edits that fit a body to its provider: the vendor's own members in, and the refused fields out. */
-export function fitBody(body: JsonObject, inbound: Inbound, { traits, quirks }: Destination, adjustments: Adjustments) {
+export function fitBody(
+  body: JsonObject,
+  inbound: Inbound,
+  { protocol, traits, quirks }: Destination,
+  adjustments: Adjustments,
+) {
   const edits: Record<string, unknown> = { ...quirks?.fit?.(body, traits, adjustments) };
+  if (traits.thinkingBudget && protocol.name === "openai-chat") {
+    // Alibaba refuses an effort beside a budget.
+    Object.assign(edits, { thinking_budget: traits.thinkingBudget, reasoning_effort: undefined });
+    adjustments.changed("reasoning", `it got a budget of ${traits.thinkingBudget} tokens`);
+  }
   for (const field of traits.refusedFields) {
     const [head = "", ...path] = field.split(".");
     const value = Object.hasOwn(edits, head) ? edits[head] : Object.hasOwn(body, head) ? body[head] : undefined;

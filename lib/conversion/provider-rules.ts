@@ -30,7 +30,7 @@ export function rulesOf({ protocol, quirks, traits }: Destination): UpstreamRule
     richTools: rules.richTools && traits.richTools,
     alternatingRoles: rules.alternatingRoles || !traits.userAfterResult,
     callId: traits.shortCallIds ? SHORT_CALL_ID : rules.callId,
-    systemMessages: rules.systemMessages && traits.systemMessages === true,
+    systemMessages: rules.systemMessages && traits.instructions && traits.systemMessages === true,
   };
 }
 
@@ -43,23 +43,25 @@ export function needsConversion(inbound: Inbound, { modelChanged, traits }: Dest
     (traits.systemMessages === false && roles.slice(1).some((role) => role === "system" || role === "developer")) ||
     (!traits.developerRole && roles.includes("developer")) ||
     (!traits.userAfterResult && roles.some((role, at) => role === "user" && roles[at - 1] === "user"));
+  const isMisframed = traits.streams === !inbound.call.stream;
   // Decoding costs about half of a conversion, so only requests that may be affected are decoded.
   const mayBeAffected =
+    !traits.instructions ||
     (traits.unreadableMedia.length > 0 && MAY_HOLD_MEDIA.test(text)) ||
     ((!traits.userAfterResult || traits.shortCallIds) && roles.includes("tool")) ||
     (!traits.richTools && body.tools !== undefined) ||
     (traits.toolChoices.length < 4 && body.tool_choice !== undefined) ||
     (refusesStop(traits) && STOP_FIELDS.some((field) => holds(body, field))) ||
     (refusesAny(traits, FORMAT_FIELDS) && FORMAT_FIELDS.some((field) => holds(body, field)));
-  if (!misplacesRole && !mayBeAffected) return false;
+  if (!misplacesRole && !isMisframed && !mayBeAffected) return false;
   const prompt = convertible(inbound)?.prompt;
-  return prompt !== undefined && (misplacesRole || breaks(prompt, traits));
+  return prompt !== undefined && (misplacesRole || isMisframed || breaks(prompt, traits));
 }
 
 const holds = (body: unknown, field: string) =>
   Boolean(field.split(".").reduce((at, step) => asObject(at)[step], body));
 
-function breaks({ messages, tools, toolChoice, generation }: Prompt, traits: ModelTraits): boolean {
+function breaks({ instructions, messages, tools, toolChoice, generation }: Prompt, traits: ModelTraits): boolean {
   const isRefused = (block: Block): boolean => {
     if (block.type === "tool_result") return block.content.some(isRefused);
     if (block.type === "tool_call") return traits.shortCallIds && !SHORT_CALL_ID.test(block.id);
@@ -67,6 +69,7 @@ function breaks({ messages, tools, toolChoice, generation }: Prompt, traits: Mod
   };
   const isResult = (position: number) => messages[position]?.content[0]?.type === "tool_result";
   return (
+    (!traits.instructions && (instructions.length > 0 || messages.some(({ role }) => role === "system"))) ||
     messages.some(({ content }) => content.some(isRefused)) ||
     (!traits.userAfterResult &&
       messages.some(({ role }, at) => role === "user" && !isResult(at) && isResult(at - 1))) ||

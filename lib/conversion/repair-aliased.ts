@@ -7,10 +7,11 @@ import { reportMediaType } from "./middleware/media-types.ts";
 import type { Destination } from "./plan.ts";
 import { compilable } from "./schemas/compilable.ts";
 
-/** Where Chat and Responses keep schemas. A list on the way stands for each of its items. */
+/** Where Chat, Responses and Messages keep schemas. A list on the way stands for each of its items. */
 const SCHEMA_PATHS = [
   ["tools", ["tools", "function", "parameters"]],
   ["tools", ["tools", "parameters"]],
+  ["tools", ["tools", "input_schema"]],
   ["tools", ["tools", "tools", "parameters"]],
   ["outputFormat", ["response_format", "json_schema", "schema"]],
   ["outputFormat", ["text", "format", "schema"]],
@@ -33,7 +34,7 @@ export function repairAliased(
 ): Edits {
   if (!modelChanged) return {};
   let repaired: unknown = body;
-  for (const [field, path] of traits.openai ? SCHEMA_PATHS : []) {
+  for (const [field, path] of traits.openai || traits.checksSchemas ? SCHEMA_PATHS : []) {
     repaired = rewriteAt(repaired, path, (schema) => compilable(schema, field, adjustments));
   }
   for (const path of traits.claude ? IMAGE_PATHS : []) {

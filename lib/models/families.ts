@@ -26,10 +26,12 @@ export const UNKNOWN_MODEL: ModelTraits = {
   unreadableMedia: [],
   reasoningWithTools: true,
   toolChoices: ["none", "auto", "required", "tool"],
+  instructions: true,
   developerRole: true,
   shortCallIds: false,
   richTools: true,
   userAfterResult: true,
+  checksSchemas: false,
   refusedFields: [],
   claude: false,
   openai: false,
@@ -149,7 +151,9 @@ const FAMILIES: readonly (readonly [RegExp, Traits])[] = [
   [/kimi/, { reasoningReplay: true, forcedTools: "without-reasoning", maxTemperature: 1 }],
   [/glm-/, { maxTemperature: 1 }],
   [/amazon-nova-(micro|lite|pro|premier)/, { ...NO_REASONING, maxTemperature: 1, maxOutputTokens: 10_000 }],
-  [/llama-?[2-4]|mixtral|ministral|codestral|mistral-large|non-reasoning/, NO_REASONING],
+  // At its high effort it refuses an output cap and sampling settings.
+  [/amazon-nova-2/, { efforts: ["low", "medium"], reasonsByDefault: false, maxTemperature: 1 }],
+  [/llama-?[2-4]|gemma-?[1-3]|mixtral|ministral|codestral|mistral-large|non-reasoning/, NO_REASONING],
 ];
 
 /** A model's family, with each of the `overrides` over the last. It is `UNKNOWN_MODEL` itself if nothing is known. */

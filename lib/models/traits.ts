@@ -17,6 +17,8 @@ export interface ModelTraits {
   readonly efforts: readonly Effort[];
   readonly minBudget: number;
   readonly maxBudget: number;
+  /** Sent as `thinking_budget` over Chat, in place of an effort. Alibaba's own budget may be above the output cap. */
+  readonly thinkingBudget?: number;
   /** `omit`: it does not reason unless asked, and has no word for "off". `never`: it always reasons. */
   readonly reasoningOff: "explicit" | "omit" | "never";
   /** Whether it reasons when the request says nothing. */
@@ -53,6 +55,8 @@ export interface ModelTraits {
   readonly reasoningWithTools: boolean;
   /** The forms of tool choice that its provider takes. */
   readonly toolChoices: readonly ToolChoice["type"][];
+  /** Whether it takes a system prompt. If not, the instructions open the user's first turn. */
+  readonly instructions: boolean;
   /** Whether a system message may stand inside the history. While that is unknown, conversion sends none. */
   readonly systemMessages?: boolean;
   /** Whether Chat's `developer` role is known. Conversion never sends it. */
@@ -63,6 +67,10 @@ export interface ModelTraits {
   readonly richTools: boolean;
   /** Whether a user message may follow a tool's result or another user message. If not, the two sides take turns. */
   readonly userAfterResult: boolean;
+  /** Whether its provider refuses a tool whose schema is not valid JSON Schema 2020-12. OpenAI's models always do. */
+  readonly checksSchemas: boolean;
+  /** Set where its provider only streams, or never does. The client still gets the reply as it has asked. */
+  readonly streams?: boolean;
   /** Optional fields of the request that its provider refuses, by their path on the wire. Lists add no step to it. */
   readonly refusedFields: readonly string[];
   /**
@@ -91,6 +99,8 @@ export interface Lesson {
   readonly traits?: Partial<ModelTraits>;
   /** The provider has said that the model needs this protocol. */
   readonly protocol?: "openai-responses";
+  /** The parts of a remembered lesson, by the settings of the requests that taught them, such as `stream tools`. */
+  readonly bySettings?: Readonly<Record<string, Lesson>>;
 }
 
 export const mergeLessons = (lessons: readonly (Lesson | undefined)[]): Lesson => ({

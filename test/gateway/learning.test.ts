@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeEach, describe, expect, test } from "vitest";
 import { LESSON_LIFETIME_MS } from "../../lib/store/lessons.ts";
-import { post } from "../support/clients.ts";
+import { HELLO as GREETINGS, post } from "../support/clients.ts";
 import { ADMIN_TOKEN, providerConfig, startGateway } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
 
@@ -12,12 +12,14 @@ const gateway = await startGateway({
     chat: at("openai-chat"),
     either: at("openai-chat", { protocol: undefined }),
     claude: at("anthropic"),
+    google: at("gemini"),
     azure: at("openai-chat", { models: { "prod-east": "gpt-4o" } }),
   },
   models: {
-    ...Object.fromEntries(["chat", "either", "claude"].map((name) => [`${name}-*`, [`${name}/m-*`]])),
+    ...Object.fromEntries(["chat", "either", "claude", "google"].map((name) => [`${name}-*`, [`${name}/m-*`]])),
     haiku: ["claude/claude-haiku-4-5"],
     "blind-first": ["chat/blind", "chat/seeing"],
+    "toolless-first": ["chat/toolless", "chat/handy"],
     "all-blind": ["chat/blind-1", "chat/blind-2"],
   },
 });
@@ -291,5 +293,97 @@ describe("a model that cannot see", () => {
   test("is refused an image that the user has attached", async () => {
     const { status, text } = await ask("anthropic", "all-blind", { messages: [{ role: "user", content: [image] }] });
     expect([status, text]).toEqual([400, expect.stringContaining("cannot read this image")]);
+  });
+});
+
+const TOOLS = [{ type: "function", function: { name: "tide" } }];
+
+test("a lesson holds only for requests with the settings of the one that taught it", async () => {
+  refusing((sent) => sent.tools && temperatureRule(sent), capRule);
+  const send = async (body) => {
+    const { calls } = await ask("openai-chat", "chat-vague", { temperature: 0.3, ...body });
+    return [calls.length, calls.at(-1).body.temperature];
+  };
+  expect(await send({ tools: TOOLS })).toEqual([2, undefined]);
+  expect(await send({ max_tokens: 64_000 })).toEqual([2, 0.3]);
+  expect(await send({ max_tokens: 64_000 })).toEqual([1, 0.3]);
+  expect(await send({ max_tokens: 64_000, tools: TOOLS, reasoning_effort: "low" })).toEqual([1, undefined]);
+});
+
+describe("a model that takes no system prompt gets it from the user", () => {
+  const INSTRUCTED = {
+    "openai-chat": { messages: [{ role: "system", content: "Be brief." }, ...HELLO] },
+    "openai-responses": { ...GREETINGS["openai-responses"], instructions: "Be brief." },
+    anthropic: { ...GREETINGS.anthropic, system: "Be brief." },
+    gemini: { ...GREETINGS.gemini, systemInstruction: { parts: [{ text: "Be brief." }] } },
+  };
+  const WORDINGS = {
+    google: ({ systemInstruction }) => systemInstruction && "Developer instruction is not enabled for models/gemma-3",
+    chat: ({ messages }) => messages[0].role === "system" && "System role not supported",
+  };
+
+  describe.each(Object.keys(WORDINGS))("at %s", (target) => {
+    test.each(Object.keys(INSTRUCTED))("from %s", async (dialect) => {
+      refusing(WORDINGS[target]);
+      const send = async () => {
+        provider.calls.length = 0;
+        const response = await post(gateway, dialect, `${target}-plain-${dialect}`, { body: INSTRUCTED[dialect] });
+        await response.text();
+        await gateway.logOf(response);
+        return response.status;
+      };
+      expect([await send(), await send()]).toEqual([200, 200]);
+      expect(provider.calls).toMatchObject([{ text: expect.stringContaining("<system-message>\\nBe brief.") }]);
+    });
+  });
+});
+
+test.each([
+  ["openai-chat", { reasoning_effort: "medium" }],
+  ["anthropic", { thinking: { type: "adaptive" }, output_config: { effort: "medium" } }],
+])("Alibaba's own budget is put below the cap of a %s request", async (dialect, body) => {
+  refusing(
+    ({ max_tokens, thinking_budget = 32_768 }) =>
+      max_tokens <= thinking_budget &&
+      `max_completion_tokens [${max_tokens}] must be greater than thinking_budget [${thinking_budget}]`,
+    (sent) => sent.reasoning_effort && "An effort cannot go with a budget.",
+  );
+  const { status, adjusted, calls } = await ask(dialect, "chat-qwen", { ...body, max_tokens: 32_000 });
+  expect([status, adjusted]).toEqual([200, dialect === "anthropic" ? "thinking" : "reasoning_effort"]);
+  expect(calls.at(-1).body).toMatchObject({ max_tokens: 32_000, thinking_budget: 24_000 });
+});
+
+test.each(["openai-chat", "anthropic"])(
+  "a draft 7 tuple from %s is rewritten once Claude refuses it",
+  async (dialect) => {
+    refusing(
+      (_, { text }) =>
+        text.includes('"items":[') &&
+        "tools.0.custom.input_schema: JSON schema is invalid. It must match JSON Schema draft 2020-12",
+    );
+    const schema = { type: "object", properties: { at: { type: "array", items: [{ type: "number" }] } } };
+    const tool =
+      dialect === "anthropic"
+        ? { name: "map", input_schema: schema }
+        : { type: "function", function: { name: "map", parameters: schema } };
+    const { status, adjusted, calls } = await ask(dialect, "claude-tuples", { tools: [tool] });
+    expect([status, adjusted]).toEqual([200, "tools"]);
+    expect(calls.at(-1).body.tools[0].input_schema.properties.at.prefixItems).toEqual([{ type: "number" }]);
+  },
+);
+
+test.each([
+  "registry.ollama.ai/library/gemma3:latest does not support tools",
+  "Function calling is not enabled for models/gemma-3-12b-it",
+  "This model doesn't support tool use.",
+  "Invalid 'tools': array too long. Expected an array with maximum length 128",
+])("the next target gets the tools after %j", async (wording) => {
+  refusing(({ model, tools }) => tools && model !== "handy" && wording);
+  const { status, calls } = await ask("openai-chat", "toolless-first", { tools: TOOLS });
+  expect([status, calls.map(({ body }) => body.model)]).toEqual([200, ["toolless", "handy"]]);
+  expect((await ask("openai-chat", "toolless-first", {})).calls).toMatchObject([{ body: { model: "toolless" } }]);
+  expect(await ask("openai-chat", "chat-toolless", { tools: TOOLS })).toMatchObject({
+    status: 400,
+    text: expect.stringContaining(wording),
   });
 });

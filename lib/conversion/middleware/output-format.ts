@@ -4,6 +4,7 @@ import { ClaudeGrammar } from "../schemas/claude-grammar.ts";
 import { compilable } from "../schemas/compilable.ts";
 import { isEnforceable, strictSchema } from "../schemas/strict.ts";
 import { type Context, hasClaudeRefusals, type Middleware } from "./middleware.ts";
+import { placeInstructions } from "./turns.ts";
 
 type SchemaFormat = Extract<OutputFormat, { type: "json_schema" }>;
 
@@ -28,7 +29,7 @@ export const fitOutputFormat: Middleware = (request, context) => {
   ];
   // JSON mode would force an object on a schema that asks for something else.
   const jsonMode = formats.includes("json") && (schema?.type ?? "object") === "object";
-  return withFormat({ ...request, instructions }, jsonMode ? { type: "json" } : undefined);
+  return withFormat(placeInstructions({ ...request, instructions }, context), jsonMode ? { type: "json" } : undefined);
 };
 
 /** The format as the target takes it, if it takes it at all. */

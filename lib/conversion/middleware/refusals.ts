@@ -40,9 +40,9 @@ function fitClaudeTool(tool: FunctionTool, grammar: ClaudeGrammar, { traits, adj
   return { ...tool, parameters, strict: undefined };
 }
 
-/** Repairs the tool schemas that OpenAI's models refuse and other models take. */
+/** Repairs the tool schemas that OpenAI's models refuse, and that most others take. */
 export const openaiRefusals: Middleware = (request, { traits, adjustments }) => {
-  if (!traits.openai) return request;
+  if (!traits.openai && !traits.checksSchemas) return request;
   const tools = request.tools.map((tool) => (tool.type === "function" ? fitOpenaiTool(tool, adjustments) : tool));
   return { ...request, tools };
 };

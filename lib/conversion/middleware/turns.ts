@@ -1,5 +1,6 @@
 import { type Block, type Message, textBlock } from "../../canonical/content.ts";
-import { type Context, joinMessages, type Middleware, mapBlocks } from "./middleware.ts";
+import type { CanonicalRequest } from "../../canonical/request.ts";
+import { type Context, hasClaudeRefusals, joinMessages, type Middleware, mapBlocks } from "./middleware.ts";
 
 const isBlank = (block: Block) => block.type === "text" && !/\S/.test(block.text);
 
@@ -39,6 +40,31 @@ export const lateSystemMessages: Middleware = (request, { rules, adjustments }) 
   }),
 });
 
+/** For a model that takes no system prompt, the instructions open the user's first turn. */
+export function placeInstructions(request: CanonicalRequest, { traits, adjustments }: Context): CanonicalRequest {
+  const { instructions, messages } = request;
+  if (traits.instructions || instructions.length === 0) return request;
+  adjustments.changed("instructions", "the model takes none, so they were sent as marked user text");
+  const opening: Message = { role: "user", content: instructions.map(marked) };
+  return { ...request, instructions: [], messages: joinMessages([opening, ...messages], (role) => role === "user") };
+}
+
+const endsInReasoning = ({ content }: Message) => content.at(-1)?.type === "reasoning";
+
+/**
+ * A turn that was cut off while the model reasoned stays in the history. Claude refuses any turn that ends in
+ * reasoning, and others take one that holds nothing else for an empty turn.
+ */
+function withoutLooseReasoning(messages: readonly Message[], context: Context): readonly Message[] {
+  if (!messages.some(endsInReasoning)) return messages;
+  return messages.flatMap((message) => {
+    const content = message.content.slice(0, message.content.findLastIndex(({ type }) => type !== "reasoning") + 1);
+    if (!endsInReasoning(message) || (content.length > 0 && !hasClaudeRefusals(context))) return message;
+    context.adjustments.dropped("messages.reasoning", "the provider refuses reasoning that nothing follows");
+    return content.length > 0 ? { ...message, content } : [];
+  });
+}
+
 const OPENING: Message = { role: "user", content: [textBlock("(The conversation begins.)")] };
 const GO_ON: Message = { role: "user", content: [textBlock("Continue.")] };
 const RECEIPT: Message = { role: "assistant", content: [textBlock("I have the result.")] };
@@ -58,9 +84,11 @@ function withReceipts(messages: readonly Message[], { adjustments }: Context): M
  * Applies Anthropic's role rules, which Bedrock and Gemini share: the user speaks first, and then the two take turns.
  * Tool results already follow their calls directly, so they stay first in a joined message.
  */
-export const alternateRoles: Middleware = (request, context) => {
+export const alternateRoles: Middleware = (original, context) => {
   const { rules, traits, adjustments } = context;
-  const turns = traits.userAfterResult ? request.messages : withReceipts(request.messages, context);
+  const request = placeInstructions(original, context);
+  const finished = withoutLooseReasoning(request.messages, context);
+  const turns = traits.userAfterResult ? finished : withReceipts(finished, context);
   const messages = joinMessages(turns, (role) => rules.alternatingRoles || role === "assistant");
   const needsOpening = rules.alternatingRoles
     ? messages[0]?.role !== "user"

@@ -12,7 +12,7 @@ const BUDGET: Record<Effort, number> = {
 };
 
 /** A budget that the gateway derives leaves a quarter of the output cap to the answer. */
-const DERIVED_SHARE = 0.75;
+export const DERIVED_SHARE = 0.75;
 
 export interface ReasoningTarget {
   readonly traits: ModelTraits;
@@ -40,7 +40,9 @@ export function fitReasoning(
   const controls = sharedControls(target);
   const byBudget = controls.includes("budget") && (asked.budgetTokens !== undefined || !controls.includes("effort"));
   if (byBudget) return withBudget(asked, outputCap ?? traits.maxOutputTokens, target);
-  const { budgetTokens, effort, ...rest } = asked;
+  // Claude shows its thinking only where a request turns it on, even if it thinks anyway.
+  const shown = asked.visible && traits.claude && traits.reasonsByDefault;
+  const { budgetTokens, effort, ...rest } = shown ? { ...asked, enabled: true } : asked;
   if (effort && budgetTokens !== undefined) adjustments.dropped("budgetTokens", "the model takes an effort instead");
   if (effort) return { ...rest, effort: allowedEffort(effort, target) };
   return budgetTokens === undefined ? rest : { ...rest, effort: nearestEffort(effortFor(budgetTokens), traits) };

@@ -28,7 +28,8 @@ const OPTIONAL = `
   generationConfig.responseLogprobs generationConfig.logprobs generationConfig.thinkingConfig
   generationConfig.thinkingConfig.thinkingLevel generationConfig.thinkingConfig.thinkingBudget
   inferenceConfig.temperature inferenceConfig.topP inferenceConfig.stopSequences
-  additionalModelRequestFields.top_k additionalModelRequestFields.thinking
+  additionalModelRequestFields.top_k additionalModelRequestFields.thinking additionalModelRequestFields.reasoning
+  additionalModelRequestFields.reasoning_effort additionalModelRequestFields.reasoningConfig
 `.match(/\S+/g) as string[];
 
 /** These are also ordinary words, so a message must mark one as a field's name. */
@@ -59,13 +60,14 @@ function spellings(path: string): RegExp {
     .replace(/(?=[A-Z])/g, "_")
     .replaceAll("_", "[_ -]?")
     .replace(/^\w+\[_ -\]\?Penalty$/, "($&|^penalty)");
-  return new RegExp(`${WORDS.test(name) ? MARK : "(?<![a-z_])"}${words}(?![a-z_]|\\.[a-z]| mode\\b)`, "i");
+  const before = WORDS.test(name) ? `(?:${MARK}|the (?=\\w+ (parameter|field)))` : "(?<![a-z_])";
+  return new RegExp(`${before}${words}(?![a-z_]|\\.[a-z]| mode\\b)`, "i");
 }
 
 /** The optional fields of the request that the message names. */
 function namedFields({ text, body }: Refusal): string[] {
   // A hint names a field that is not at fault.
-  const blame = text.replace(/did you mean.*|\buse \S+ instead.*|supported (values|levels|types).*/is, "");
+  const blame = text.replace(/did you mean.*|\buse (\S+ instead|['"`]).*|supported (values|levels|types).*/is, "");
   const list = listOf(blame);
   const named = OPTIONAL.filter(
     (path) => (!list || listOf(path) === list) && spellings(path).test(blame) && valuesAt(body, path).length > 0,

@@ -86,3 +86,23 @@ export const CONDITIONAL = anyOf(
   "\\b(with|in|for) (?!th(is|e) |model|your )(\\S+ )?(thinking|reasoning|stream|tool|function|json|mode\\b)",
   "non-streaming|must have stream|thinking mode",
 );
+
+type Change = Omit<Repair, "subject" | "lasting"> & { readonly lasting?: false };
+
+/** A rule that goes by the message alone. Its changes are tried in order. */
+export const onWords =
+  (subject: string, wording: RegExp, ...changes: (Change | ((refusal: Refusal) => Change))[]): RepairRule =>
+  (refusal) => {
+    const [words] = wording.exec(refusal.text) ?? [];
+    if (words === undefined) return [];
+    const lasting = !refusal.echoes(words);
+    return changes.map((change) => ({
+      subject,
+      lasting,
+      ...(typeof change === "function" ? change(refusal) : change),
+    }));
+  };
+
+export const converted = (traits: Partial<ModelTraits>): Change => ({ traits, converts: true });
+
+export const NOT = "(not|n't) (currently )?(support(ed|s)?|accept(ed)?|allow(ed)?|enabled)";

@@ -1,29 +1,9 @@
-import type { JsonObject } from "../../json/value.ts";
 import type { ModelTraits } from "../../models/traits.ts";
 import { dropFields } from "./fields.ts";
+import { HISTORY_RULES } from "./history.ts";
 import { lowerOutputCap } from "./output-cap.ts";
-import { fitEffort } from "./reasoning.ts";
-import { anyOf, quotesRequest, type Refusal, type Repair, type RepairRule, valuesAt } from "./repair.ts";
-
-type Change = Omit<Repair, "subject" | "lasting"> & { readonly lasting?: false };
-
-/** A rule that goes by the message alone. Its changes are tried in order. */
-const onWords =
-  (subject: string, wording: RegExp, ...changes: (Change | ((refusal: Refusal) => Change))[]): RepairRule =>
-  (refusal) => {
-    const [words] = wording.exec(refusal.text) ?? [];
-    if (words === undefined) return [];
-    const lasting = !refusal.echoes(words);
-    return changes.map((change) => ({
-      subject,
-      lasting,
-      ...(typeof change === "function" ? change(refusal) : change),
-    }));
-  };
-
-const converted = (traits: Partial<ModelTraits>): Change => ({ traits, converts: true });
-
-const NOT = "(not|n't) (currently )?(support(ed|s)?|accept(ed)?|allow(ed)?|enabled)";
+import { REASONING_RULES } from "./reasoning.ts";
+import { anyOf, converted, NOT, onWords, quotesRequest, type Refusal, type Repair, type RepairRule } from "./repair.ts";
 
 /** Words that narrow a kind of media, as in "SVG images are not supported" or "does not support images over 5 MB". */
 const narrowed = (noun: string) =>
@@ -48,10 +28,23 @@ function cannotRead(kind: ModelTraits["unreadableMedia"][number], noun: string, 
   }));
 }
 
-const hasRole = (body: JsonObject, role: string) =>
-  ["messages.role", "input.role"].some((path) => valuesAt(body, path).includes(role));
-
 const RULES: readonly RepairRule[] = [
+  onWords(
+    "streaming",
+    /only supports? stream|must have stream=true|must be set to false for non-streaming|stream must be set to true/i,
+    converted({ streams: true }),
+  ),
+  onWords(
+    "streaming",
+    anyOf(`${NOT} (tool use )?in streaming mode|unsupported for streaming|.stream. does not support true`),
+    converted({ streams: false }),
+  ),
+  // OpenAI asks this of each organisation, so it may not hold for the provider's other accounts.
+  onWords("streaming", /must be verified to stream/i, { ...converted({ streams: false }), lasting: false }),
+  onWords("reasoning.summary", /must be verified to generate reasoning summaries/i, {
+    traits: { refusedFields: ["reasoning.summary"] },
+    lasting: false,
+  }),
   lowerOutputCap,
   onWords("output cap", /max_(output_|completion_)?tokens.{0,10} (is|field) required/i, {
     traits: { needsOutputCap: true },
@@ -67,51 +60,12 @@ const RULES: readonly RepairRule[] = [
     // The same is said of single tools and fields.
     ...(!/model( \S+)? is only supported/i.test(text) && { lasting: false }),
   })),
-  onWords(
-    "reasoning",
-    anyOf(`${NOT} (thinking|reasoning)(?![\\w.]| (effort|level|budget|mode))`, "^thinking is not supported"),
-    {
-      traits: { reasoningControls: [], efforts: [], reasonsByDefault: false },
-    },
-  ),
-  onWords("reasoning", /(reasoning|thinking).{0,50}(is mandatory|cannot be (disabled|turned off))/i, {
-    traits: { reasoningOff: "never" },
+  onWords("protocol", /(not supported in|not accessible via) the (v1)?\/chat\/completions endpoint/i, {
+    protocol: "openai-responses",
   }),
-  onWords("reasoning_content", /reasoning_content.{0,40}(must be passed back|is missing)/i, {
-    traits: { reasoningReplay: true },
-  }),
-  fitEffort,
+  ...REASONING_RULES,
 
-  onWords(
-    "system messages",
-    anyOf(
-      "system message (must|should|can only) (be|appear|come) (at the beginning|(the )?first)",
-      "unexpected role .system. after|invalid message role: system|invalid chat setting",
-      `role .?system.? is ${NOT}|system (messages|role) (is|are) ${NOT}|only one system message`,
-    ),
-    converted({ systemMessages: false }),
-  ),
-  onWords(
-    "developer role",
-    /unexpected message role|developer.? is not one of|unknown variant .developer|(invalid|unsupported).{0,30}role.{0,10}developer/i,
-    ({ body }) => ({ ...converted({ developerRole: false }), ...(!hasRole(body, "developer") && { lasting: false }) }),
-  ),
-  onWords("role order", /unexpected role .user. after role .tool/i, converted({ userAfterResult: false })),
-  onWords(
-    "role order",
-    /roles must alternate|should alternate with assistant/i,
-    converted({ userAfterResult: false, systemMessages: false }),
-  ),
-  onWords(
-    "prefill",
-    /expected last role user or tool|not support assistant message prefill|must end with a user message/i,
-    converted({ prefill: false }),
-  ),
-  onWords(
-    "call ids",
-    /tool call id was \S+ but must be|must be a-z, A-Z, 0-9, with a length of 9/i,
-    converted({ shortCallIds: true }),
-  ),
+  ...HISTORY_RULES,
 
   onWords("tool choice", /thinking.{0,40}tool_choice|tool_choice.{0,80}thinking/i, ({ text }) => ({
     traits: { forcedTools: "without-reasoning" },
@@ -120,7 +74,7 @@ const RULES: readonly RepairRule[] = [
   })),
   onWords(
     "tool choice",
-    anyOf(`tool.choice.{0,60}(${NOT}|unsupported)`, `(${NOT}|unsupported).{0,30}tool.choice`),
+    anyOf(`tool.?choice.{0,60}(${NOT}|unsupported)`, `(${NOT}|unsupported).{0,30}tool.?choice`),
     ...[["none", "auto", "required"] as const, ["auto"] as const].map((toolChoices) => ({
       ...converted({ toolChoices }),
       lasting: false as const,
@@ -128,8 +82,13 @@ const RULES: readonly RepairRule[] = [
   ),
   onWords(
     "output format",
+    /json (mode|response type) (cannot be combined )?with tool|tools. is incompatible with .response_format|function calling with a response mime type/i,
+    converted({ formatWithTools: false }),
+  ),
+  onWords(
+    "output format",
     anyOf(
-      `${NOT}.{0,30}(response.format|json.schema|structured output)`,
+      `${NOT}.{0,30}(response.format|json.schema|structured output|outputConfig)`,
       `(response.format|json.schema|json mode).{0,40}(${NOT}|unavailable)`,
     ),
     // The fault may lie in one caller's schema.
@@ -140,7 +99,7 @@ const RULES: readonly RepairRule[] = [
   // A provider that knows no such part in a tool's result may still take it from the user.
   onWords(
     "media in results",
-    /unknown variant .(image_url|input_image|(input_)?file)|only allowed for messages with role .user/i,
+    /unknown variant .(image_url|input_image|(input_)?file)|only allowed for messages with role .user|multimodal function responses/i,
     {
       ...converted({ resultMedia: false }),
       lasting: false,
@@ -155,6 +114,11 @@ const RULES: readonly RepairRule[] = [
     lasting: false,
   }),
 
+  onWords("cache marks", /did not allow prompt caching/i, { traits: { cacheMarks: false }, lasting: false }),
+  onWords("tool schemas", /must match JSON Schema draft 2020-12|is not (a|valid) .regex|schema missing items/i, {
+    traits: { checksSchemas: true },
+    lasting: false,
+  }),
   dropFields,
   // Conversion mends these in any request.
   onWords(
@@ -173,3 +137,11 @@ export function repairsFor(refusal: Refusal): Repair[] {
   const isSuspect = repairs.some(({ lasting }) => lasting) && quotesRequest(refusal);
   return isSuspect ? repairs.map((repair) => ({ ...repair, lasting: false })) : repairs;
 }
+
+const LACKS_TOOLS = anyOf(
+  `${NOT} (tools|tool use|(tool|function) calling)(\\.|$)|(tool|function) calling.? is ${NOT}`,
+  "requires --enable-auto-tool-choice|.tools.: array too long",
+);
+
+/** Whether the model cannot take the request's tools. No repair leaves them out, but another model may take them. */
+export const lacksTools = (message: string) => LACKS_TOOLS.test(message);

@@ -1,5 +1,6 @@
+import type { Plan } from "../../conversion/plan.ts";
 import { type Repair, refusalOf } from "../../conversion/repairs/repair.ts";
-import { repairsFor } from "../../conversion/repairs/rules.ts";
+import { lacksTools, repairsFor } from "../../conversion/repairs/rules.ts";
 import type { GatewayError } from "../../errors.ts";
 import type { Attempt } from "../../gateway/upstream/attempt.ts";
 import type { Result } from "../../gateway/upstream/result.ts";
@@ -25,6 +26,8 @@ interface Sender {
 const suggested = ({ planned: { plan, destination }, error }: Refused) =>
   repairsFor(refusalOf(error, plan, destination.traits));
 
+const isSameCall = (a: Plan, b: Plan) => a.body === b.body && a.upstreamStreams === b.upstreamStreams;
+
 /** A message without its ids and counts. */
 const gistOf = ({ message }: GatewayError) => message.replace(/[\w-]+/g, (word) => (/\d/.test(word) ? "" : word));
 
@@ -39,7 +42,7 @@ export async function sendRepaired(conversation: Conversation, attempt: Attempt,
 
   for (let calls = 0, repair = untried.shift(); repair && calls < MAX_REPAIRS; repair = untried.shift()) {
     const planned = await sender.plan([...kept, repair]);
-    if (planned.plan.body === refused.planned.plan.body) continue;
+    if (isSameCall(planned.plan, refused.planned.plan)) continue;
     calls++;
     attempt.noteRepair(repair.subject);
     const outcome = await sender.send(planned).catch((thrown) => {
@@ -60,5 +63,5 @@ export async function sendRepaired(conversation: Conversation, attempt: Attempt,
       remember(attempt.call, attempt.candidate, conversation.inbound, protocol, lessons);
     return outcome;
   }
-  throw refused.error;
+  throw lacksTools(refused.error.message) ? refused.error.with({ code: "unsupported" }) : refused.error;
 }
