@@ -116,6 +116,39 @@ describe("roles", () => {
     ]);
   });
 
+  test.each(TARGETS)("a turn that was cut off while the model reasoned is left out for %s", (target) => {
+    const first = send("anthropic", target, { max_tokens: 9, messages: [{ role: "user", content: "Go." }] });
+    const { content } = JSON.parse(answered(first, { reasoning: "Pondering", text: "", cut: true }).text);
+    const messages = [
+      { role: "user", content: "Go." },
+      { role: "assistant", content },
+      { role: "user", content: "Well?" },
+    ];
+    const { planned, adjusted } = send("anthropic", target, { messages });
+    expect(planned.body).not.toMatch(/Pondering|"assistant|"role":"model"/);
+    expect(adjusted).toEqual(["messages.reasoning dropped"]);
+  });
+
+  test("Claude gets no turn that ends in reasoning", () => {
+    const thinking = (signature) => ({ type: "thinking", thinking: "Hm.", signature });
+    const content = [thinking("a"), { type: "text", text: "So." }, thinking("b")];
+    const { sent } = send("anthropic", "anthropic", {
+      messages: [
+        { role: "user", content: "Go." },
+        { role: "assistant", content },
+        { role: "user", content: "Well?" },
+      ],
+    });
+    expect(sent.messages[1].content).toEqual(content.slice(0, 2));
+  });
+
+  test("a format that is asked for in words reaches a model without a system prompt", () => {
+    const body = { messages: [{ role: "user", content: "Go." }], response_format: { type: "json_object" } };
+    const { sent } = send("openai-chat", "bedrock-converse", body, { traits: { instructions: false } });
+    expect(sent.system).toBeUndefined();
+    expect(sent.messages).toMatchObject([{ content: [{ text: expect.stringContaining("JSON") }, { text: "Go." }] }]);
+  });
+
   test("the user speaks first, and last too for a model that cannot continue its own turn", () => {
     const roles = (model) =>
       fromChat("anthropic", [{ assistant: "Hi.", calls: [] }], { model }).sent.messages.map(({ role }) => role);
@@ -194,6 +227,16 @@ describe("what belongs to another protocol", () => {
     ]);
   });
 
+  test.each([
+    ["openai-chat", "openai-responses", { messages: [{ role: "user", content: "Go." }] }],
+    ["openai-responses", "openai-chat", { input: "Go." }],
+  ])("OpenAI's tier and cache retention go from %s to %s, and to no other maker", (client, target, prompt) => {
+    const shared = { service_tier: "flex", prompt_cache_retention: "24h" };
+    const convertFor = (model) => send(client, target, { ...prompt, ...shared, novelty: 1 }, { model });
+    expect(convertFor("gpt-5")).toMatchObject({ sent: shared, adjusted: ["novelty dropped"] });
+    expect(convertFor("house-model").adjusted).toContain("service_tier dropped");
+  });
+
   test("a block becomes text where it has any, and is reported", () => {
     const found = { type: "search_result", title: "Tides", content: [{ type: "text", text: "High at six." }] };
     const request = send("anthropic", "gemini", {
@@ -219,6 +262,37 @@ describe("tools", () => {
     send("openai-responses", target, { input: "Go.", tools, ...more });
   const itemsFor = (request, ...calls) => JSON.parse(answered(request, { calls }).text).output;
   const only = (mode, ...tools) => ({ tool_choice: { type: "allowed_tools", mode, tools } });
+
+  test.each(TARGETS)("a tool that is declared twice goes to %s once", (target) => {
+    const tools = ["Old.", "New."].map((description) => ({
+      type: "function",
+      function: { name: "tide", description },
+    }));
+    const { planned, adjusted } = send("openai-chat", target, { messages: [{ role: "user", content: "Go." }], tools });
+    expect([planned.body.match(/Old\.|New\./g), adjusted]).toEqual([["New."], ["tools repaired"]]);
+  });
+
+  test.each(TARGETS.filter((target) => target !== "anthropic"))(
+    "Anthropic's client tools are functions for %s",
+    (target) => {
+      const tools = [
+        { type: "bash_20250124", name: "bash" },
+        { type: "text_editor_20250728", name: "str_replace_based_edit_tool" },
+        { type: "memory_20250818", name: "memory" },
+      ];
+      const body = { messages: [{ role: "user", content: "Go." }], tools };
+      const request = send("anthropic", target, body);
+      expect(promptOf(request).tools.map(({ schema }) => Object.keys(schema.properties))).toEqual([
+        ["command", "restart"],
+        expect.arrayContaining(["command", "path", "old_str", "insert_text"]),
+        expect.arrayContaining(["command", "path", "old_path", "new_path"]),
+      ]);
+      expect(request.adjusted).toEqual(tools.map(({ name }) => `tools.${name} changed`));
+      const call = { name: "bash", input: { command: "ls" } };
+      expect(JSON.parse(answered(request, { text: "So.", calls: [call] }).text).content.at(-1)).toMatchObject(call);
+      expect(send("anthropic", "anthropic", body).sent.tools).toEqual(tools);
+    },
+  );
 
   test("long names that share their start stay apart, in the choice too, and come back whole", () => {
     const names = ["a", "b"].map((last) => `${"x".repeat(69)}${last}`);

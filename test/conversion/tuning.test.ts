@@ -254,3 +254,44 @@ describe("in passthrough", () => {
     expect([planned.body, adjusted]).toEqual([text(options.model), []]);
   });
 });
+
+describe("a request to think reaches the model", () => {
+  const atLevel = (thinkingLevel, model) =>
+    send(
+      "gemini",
+      "anthropic",
+      { ...HELLO.gemini, generationConfig: { thinkingConfig: { thinkingLevel } } },
+      { model },
+    );
+
+  test("Gemini's level turns Claude's thinking on, unless it is the lowest", () => {
+    check(atLevel("HIGH", "claude-sonnet-4-5"), budget(24_576), []);
+    check(atLevel("HIGH", "claude-sonnet-4-6"), { ...ADAPTIVE, output_config: { effort: "high" } }, []);
+    expect(atLevel("MINIMAL", "claude-sonnet-4-6").sent.thinking).toBeUndefined();
+  });
+
+  test("a summary is asked of a Claude that thinks by default, and turns no other's thinking on", () => {
+    const summarised = (model) =>
+      send("openai-responses", "anthropic", { input: "Go.", reasoning: { summary: "auto" } }, { model });
+    check(summarised("claude-opus-5"), { thinking: { type: "adaptive", display: "summarized" } }, []);
+    check(summarised("claude-opus-4-7"), { thinking: undefined }, []);
+  });
+
+  test.each([
+    ["openai.gpt-oss-120b-1:0", { reasoning_effort: "high" }, []],
+    ["global.openai.gpt-6-luna", { reasoning: { effort: "high" } }, []],
+    [
+      "us.amazon.nova-2-lite-v1:0",
+      { reasoningConfig: { type: "enabled", maxReasoningEffort: "medium" } },
+      ["reasoning_effort changed"],
+    ],
+    ["qwen.qwen3-32b-v1:0", undefined, ["reasoning_effort dropped"]],
+  ])("%s on Bedrock gets an effort in its own form", (model, additionalModelRequestFields, reported) => {
+    const body = { ...HELLO["openai-chat"], reasoning_effort: "high" };
+    check(send("openai-chat", "bedrock-converse", body, { model }), { additionalModelRequestFields }, reported);
+  });
+});
+
+test.each([0, -1])("Chat's top_k of %i sets no limit", (top_k) =>
+  check(send("openai-chat", "anthropic", { ...HELLO["openai-chat"], top_k }), { top_k: undefined }, []),
+);

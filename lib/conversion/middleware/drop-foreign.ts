@@ -1,8 +1,9 @@
 import type { Block, NativeBlock, ResultBlock, TextBlock } from "../../canonical/content.ts";
 import type { Extensible, Extensions } from "../../canonical/extensions.ts";
 import type { CanonicalRequest } from "../../canonical/request.ts";
-import type { Tool } from "../../canonical/tools.ts";
+import type { HostedTool, Tool } from "../../canonical/tools.ts";
 import { unsupported } from "../../errors.ts";
+import { asFunction } from "../../protocols/anthropic/client-tools.ts";
 import type { Context, Middleware } from "./middleware.ts";
 import { callableTools } from "./tool-choice.ts";
 
@@ -48,7 +49,7 @@ export const dropForeign: Middleware = (request, context) => {
     ];
   }
 
-  const providerExtensions = own(request.metadata.providerExtensions, "");
+  const providerExtensions = own(withSharedFields(request.metadata.providerExtensions, context), "");
   const restated = providerExtensions?.[issuer.protocol]?.find(({ restates }) => restates)?.restates;
   return {
     ...request,
@@ -63,9 +64,27 @@ export const dropForeign: Middleware = (request, context) => {
   };
 };
 
-function usableTools({ tools, toolChoice }: CanonicalRequest, { issuer, adjustments }: Context): Tool[] {
-  const isForeign = (tool: Tool) => tool.type === "hosted" && tool.protocol !== issuer.protocol;
-  const callable = callableTools(tools, toolChoice);
+/** Chat and Responses have these alike, and both bear on the price. */
+const OPENAI_FIELDS = new Set(["service_tier", "prompt_cache_retention"]);
+
+/** Hands the fields that OpenAI's two protocols share from one to the other, where OpenAI's model is behind it. */
+function withSharedFields(extensions: Extensions | undefined, { issuer, traits }: Context): Extensions | undefined {
+  const sibling = { "openai-chat": "openai-responses", "openai-responses": "openai-chat" }[issuer.protocol];
+  if (!sibling || !traits.openai || !extensions?.[sibling]) return extensions;
+  const { shared = [], others = [] } = Object.groupBy(extensions[sibling], ({ path }) =>
+    OPENAI_FIELDS.has(path.join()) ? "shared" : "others",
+  );
+  return { ...extensions, [sibling]: others, [issuer.protocol]: [...(extensions[issuer.protocol] ?? []), ...shared] };
+}
+
+function usableTools(request: CanonicalRequest, { issuer, adjustments }: Context): Tool[] {
+  const isForeign = (tool: Tool): tool is HostedTool => tool.type === "hosted" && tool.protocol !== issuer.protocol;
+  const tools = request.tools.map((tool): Tool => {
+    const described = isForeign(tool) && asFunction(tool);
+    if (described) adjustments.changed(`tools.${described.name}`, "sent as a function");
+    return described || tool;
+  });
+  const callable = callableTools(tools, request.toolChoice);
   // If every tool that the model may call were dropped, it would invent their results, so the request is refused.
   if (callable[0] && callable.every(isForeign)) {
     const { name } = callable[0];

@@ -1,4 +1,5 @@
-import type { ToolName } from "../../canonical/tools.ts";
+import type { Adjustments } from "../../canonical/adjustments.ts";
+import type { Tool, ToolName } from "../../canonical/tools.ts";
 import { digest } from "../digest.ts";
 import { type Middleware, mapBlocks } from "./middleware.ts";
 import { qualifiedName } from "./tool-choice.ts";
@@ -26,7 +27,8 @@ export const toolNames: Middleware = (request, { rules, adjustments, onReply }) 
     return { ...holder, name: sent, namespace: flattens ? undefined : namespace };
   }
 
-  const tools = request.tools.map((tool) => (tool.type === "hosted" ? tool : renamed(tool)));
+  const declared = plainNames.size < request.tools.length ? distinct(request.tools, adjustments) : request.tools;
+  const tools = declared.map((tool) => (tool.type === "hosted" ? tool : renamed(tool)));
   const toolChoice = request.toolChoice?.type === "tool" ? renamed(request.toolChoice) : request.toolChoice;
   // `pairCalls` put the results in the order of their calls, so the nth result takes the nth name.
   const called: string[] = [];
@@ -46,6 +48,13 @@ export const toolNames: Middleware = (request, { rules, adjustments, onReply }) 
   }
   return result;
 };
+
+/** OpenAI takes a tool that is declared twice, and most others refuse it. The later one takes the earlier one's place. */
+function distinct(tools: readonly Tool[], adjustments: Adjustments): Tool[] {
+  const byName = new Map(tools.map((tool) => [tool.type === "hosted" ? tool : qualifiedName(tool), tool]));
+  if (byName.size < tools.length) adjustments.repaired("tools", "a tool that is declared twice was sent once");
+  return [...byName.values()];
+}
 
 /** Both ends of a long name stay: the start tends to name the server, and the end the action. */
 function shortened(flat: string, original: ToolName): string {

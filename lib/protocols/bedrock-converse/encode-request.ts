@@ -3,6 +3,7 @@ import type { FunctionTool, ToolChoice } from "../../canonical/tools.ts";
 import type { JsonObject } from "../../json/value.ts";
 import type { EncodeContext } from "../protocol.ts";
 import { callsAsText, offeredTools, toolSpecification } from "../shared/aws-tools.ts";
+import { effortToSend } from "../shared/openai-request.ts";
 import { claudeThinking, dropReasoning } from "../shared/reasoning.ts";
 import { cachePoint, encodeMessages } from "./encode-messages.ts";
 
@@ -10,12 +11,19 @@ const MAX_TEMPERATURE = 1;
 /** The tokens left for the answer when the output cap has to be derived from a thinking budget. */
 const ANSWER_TOKENS = 8192;
 
+/** How the models other than Claude take an effort. The first match wins. */
+const EFFORT_FORMS: readonly (readonly [model: RegExp, form: (effort: string) => JsonObject])[] = [
+  [/openai\.gpt-oss/, (effort) => ({ reasoning_effort: effort })],
+  [/openai\.gpt-/, (effort) => ({ reasoning: { effort } })],
+  [/amazon\.nova-2/, (effort) => ({ reasoningConfig: { type: "enabled", maxReasoningEffort: effort } })],
+];
+
 export function encodeRequest(request: CanonicalRequest, context: EncodeContext): JsonObject {
   const { generation, instructions } = request;
   const tools = offeredTools(request);
   const messages = callsAsText(request.messages, () => tools.length > 0, context.adjustments);
   const system = instructions.flatMap(({ text, cache }) => [{ text }, ...cachePoint(cache)]);
-  const { effort, ...modelFields } = modelSettings(generation, context);
+  const { effort, ...modelFields } = modelSettings(request, context);
   return {
     system: system.length > 0 ? system : undefined,
     messages: encodeMessages(messages, context),
@@ -59,9 +67,13 @@ function defaultMaxTokens({ reasoning }: Generation, { traits }: EncodeContext):
 }
 
 /** Converse has no field of its own for these, and each vendor's model refuses the others' names. */
-function modelSettings({ reasoning, topK }: Generation, context: EncodeContext): JsonObject {
+function modelSettings({ generation, resolvedModel }: CanonicalRequest, context: EncodeContext): JsonObject {
+  const { reasoning, topK } = generation;
   if (context.traits.claude) return { ...claudeThinking(reasoning), top_k: topK };
   if (topK !== undefined) context.adjustments.dropped("topK", "on Bedrock it is sent to Claude only");
+  const effort = effortToSend(reasoning, context.traits);
+  const withEffort = EFFORT_FORMS.find(([model]) => model.test(resolvedModel))?.[1];
+  if (effort && withEffort) return withEffort(effort);
   dropReasoning(reasoning, context);
   return {};
 }

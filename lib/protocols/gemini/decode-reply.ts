@@ -42,6 +42,8 @@ export function createStreamDecoder(reply: ReplyWriter): StreamDecoder {
   };
 }
 
+const isFirst = (candidate: unknown) => !asObject(candidate).index;
+
 /** A whole reply has the shape of one chunk of a stream. */
 class ChunkReader {
   readonly #reply: ReplyWriter;
@@ -65,7 +67,7 @@ class ChunkReader {
       reply.fail(embeddedFailure(chunk));
       return;
     }
-    const candidate = asObject(asArray(chunk.candidates)[0]);
+    const candidate = asObject(asArray(chunk.candidates).find(isFirst));
     const { content, logprobsResult, urlContextMetadata } = candidate;
     const parts = asArray(asObject(content).parts).map(asObject);
     if (logprobsResult) reply.logprobs(readLogprobs(logprobsResult));

@@ -1,19 +1,12 @@
-import { invalid } from "../../errors.ts";
 import type { JsonObject } from "../../json/value.ts";
-import type {
-  ClientCall,
-  ClientInput,
-  ClientProtocol,
-  DecodedRequest,
-  UpstreamEndpoint,
-  UpstreamRules,
-} from "../protocol.ts";
+import type { ClientCall, ClientInput, ClientProtocol, DecodedRequest, UpstreamRules } from "../protocol.ts";
 import { arrayFraming } from "./array-framing.ts";
 import { choices } from "./choices.ts";
 import { createStreamDecoder, decodeResponse } from "./decode-reply.ts";
 import { decodePrompt, FIELD_NAMES } from "./decode-request.ts";
 import { createStreamEncoder, encodeResponse } from "./encode-reply.ts";
 import { encodeRequest } from "./encode-request.ts";
+import { endpoint } from "./endpoint.ts";
 import { encodeError, encodeStreamError } from "./errors.ts";
 import { acceptsMedia, acceptsResultMedia } from "./media.ts";
 import { passthrough } from "./passthrough.ts";
@@ -92,14 +85,4 @@ function decodeRequest(body: JsonObject): DecodedRequest {
     encodeResponse: (response, { model }) => encodeResponse(response, { model, includeThoughts }),
     createStreamEncoder: ({ model }) => createStreamEncoder({ model, includeThoughts }),
   };
-}
-
-function endpoint(model: string, stream: boolean): UpstreamEndpoint {
-  // Escaping is not enough for these: a proxy may unescape the slashes and then resolve the dots.
-  if (model.split(/[/\\]/).includes("..")) throw invalid("model", 'must not have ".." between slashes');
-  // Google's own lists name a model with this prefix.
-  const name = encodeURIComponent(model.replace(/^models\//, "").toWellFormed());
-  return stream
-    ? { path: `v1beta/models/${name}:streamGenerateContent`, query: { alt: "sse" } }
-    : { path: `v1beta/models/${name}:generateContent` };
 }

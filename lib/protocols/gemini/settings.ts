@@ -14,6 +14,8 @@ export function readThinking(config: unknown): Reasoning | undefined {
   const effort = asEffort(level);
   const visible = field(config, "includeThoughts");
   const reasoning: Reasoning = {
+    // A level asks for thinking, except that the lowest is the nearest that Gemini 3 has to none.
+    ...(effort && effort !== "minimal" && { enabled: true }),
     ...(budget !== undefined && { enabled: budget !== 0 }),
     ...(budget !== undefined && budget > 0 && { budgetTokens: budget }),
     ...(effort && { effort }),

@@ -68,7 +68,8 @@ function generationOf(request: ChatRequest, legacy: boolean, required: Capabilit
     maxOutputTokens: outputCapOf(request),
     temperature: request.temperature ?? undefined,
     topP: request.top_p ?? undefined,
-    topK: request.top_k ?? undefined,
+    // To the servers that have it, 0 and -1 mean no limit.
+    topK: request.top_k && request.top_k > 0 ? request.top_k : undefined,
     stop: stop.length > 0 ? stop : undefined,
     seed: request.seed ?? undefined,
     presencePenalty: request.presence_penalty || undefined,

@@ -50,7 +50,7 @@ const REASONING = anyOf(
   "invalid.{0,20}(signature|data).{0,20}thinking",
   "thinking.{0,40}(signature|cannot be modified)",
   "expected .?thinking.? or",
-  "must start with a thinking block",
+  "must start with a thinking block|message cannot be .thinking",
   "thought.?signature",
   "encrypted (content|reasoning).{0,120}(verif|decrypt)",
   "item with id 'rs_\\w+' not found",

@@ -26,7 +26,7 @@ test("snake case and lone objects are read, and the user's own keys stay as they
   });
   expect(prompt).toEqual({
     instructions: [{ type: "text", text: "Be brief." }],
-    generation: { maxOutputTokens: 9, stop: ["END"], reasoning: { effort: "low" } },
+    generation: { maxOutputTokens: 9, stop: ["END"], reasoning: { enabled: true, effort: "low" } },
     tools: [{ type: "function", name: "read", parameters: { properties: { max_items: { type: "string" } } } }],
     messages: [
       {

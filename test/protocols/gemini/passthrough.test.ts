@@ -57,7 +57,7 @@ test("tuning is rewritten in the client's spelling, and its neighbours stay", ()
   expect(passthrough.readTuning(body)).toEqual({
     topK: 3,
     topP: 1,
-    reasoning: { effort: "high", visible: true },
+    reasoning: { enabled: true, effort: "high", visible: true },
     toolChoice: { type: "tool", name: "read" },
   });
   const changes = {

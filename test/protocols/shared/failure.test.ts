@@ -15,6 +15,7 @@ test.each([
   [400, saying("prompt is too long: 9 tokens > 8 maximum"), "context_overflow"],
   [500, saying("the context size has been exceeded"), "context_overflow"],
   [413, "<html>Too large</html>", "context_overflow"],
+  [400, saying("messages.1: The final block in an assistant message cannot be `thinking`."), "reasoning_refused"],
   [400, saying("messages.1: Invalid `signature` in `thinking` block"), "reasoning_refused"],
   [400, { code: "invalid_encrypted_content" }, "reasoning_refused"],
   [429, saying("Too many tokens, and the prompt is too long."), "rate_limited"],
