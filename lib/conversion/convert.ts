@@ -15,7 +15,7 @@ import { withoutLoneSurrogates } from "./surrogates.ts";
 export function convert(inbound: Inbound, destination: Destination, adjustments: Adjustments): Plan {
   const { protocol, issuer, traits, quirks } = destination;
   const { upstream } = protocol;
-  const upstreamStreams = inbound.call.stream || (quirks?.streamsOnly ?? false);
+  const upstreamStreams = quirks?.streamsOnly || (traits.streams ?? inbound.call.stream);
   const stages: ReplyStage[] = [];
   const stateToStore = new Map<string, string>();
   const context: Context = {

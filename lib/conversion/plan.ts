@@ -30,6 +30,8 @@ export interface Inbound {
   readonly provenance?: Provenance;
   /** The gateway stores the reply, so conversion loses nothing with `store`. */
   readonly storesReply?: boolean;
+  /** A reply with one answer will do, since further calls get the others. */
+  readonly takesOneChoice?: boolean;
   /** Decodes on first use, since passthrough never needs it. */
   decoded(): DecodedRequest;
 }

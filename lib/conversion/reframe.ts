@@ -10,7 +10,7 @@ import type { Relay } from "./relays/relay.ts";
 
 /**
  * Converts the reply to a request that passed through, for a provider that streamed unasked or answered whole when it
- * was asked to stream. There is no such relay for a request that conversion could not have served.
+ * was asked to stream. There is no such relay where conversion could not carry the reply.
  */
 export function reframingRelay(
   inbound: Inbound,
@@ -20,7 +20,7 @@ export function reframingRelay(
   const { protocol, call, document } = inbound;
   // Legacy completions borrow Chat's decoders, which would find no text in their replies.
   const borrows = protocol.name === openaiChat.name && protocol !== openaiChat;
-  const client = borrows ? undefined : convertible(inbound);
+  const client = borrows ? undefined : convertible(inbound, (field) => mayReframe(field, inbound));
   if (!client) return undefined;
   adjustments.repaired("reply.stream", `converted, since the provider ${call.stream ? "did not stream" : "streamed"}`);
   return new ConvertingRelay({
@@ -36,11 +36,17 @@ export function reframingRelay(
   });
 }
 
+/** These name history, which the provider has read by now. */
+const HISTORY_FIELDS = ["previous_response_id", "conversation", "input.item_reference"];
+
+const mayReframe = (field: string, { protocol, takesOneChoice }: Inbound) =>
+  HISTORY_FIELDS.includes(field) || (takesOneChoice === true && field === protocol.client.choices?.field);
+
 /** The decoded request, if the IR holds all that its answer depends on. Passthrough takes more than decoders do. */
-export function convertible(inbound: Inbound): DecodedRequest | undefined {
+export function convertible(inbound: Inbound, isMet = (_field: string) => false): DecodedRequest | undefined {
   try {
     const decoded = inbound.decoded();
-    return decoded.prompt.capabilitiesRequired.length === 0 ? decoded : undefined;
+    return decoded.prompt.capabilitiesRequired.every(({ field }) => isMet(field)) ? decoded : undefined;
   } catch {
     return undefined;
   }

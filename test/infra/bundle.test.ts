@@ -18,6 +18,7 @@ it("needs nothing but Node, and keeps unused credential providers and model data
     expect(holds(all, unused)).toBe(false);
   for (const lazy of ["catalogues/", "price-lists/", "price-book", "runtimes/bedrock", "protocols/kiro", "search/turn"])
     expect([holds(atStart, lazy), holds(all, lazy)]).toEqual([false, true]);
+  expect(holds(atStart, "protocols/gemini/index")).toBe(false);
   const required = Object.keys(files).flatMap((file) =>
     Array.from(
       readFileSync(join(folder, file), "utf8").matchAll(

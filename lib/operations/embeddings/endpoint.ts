@@ -6,7 +6,8 @@ import { targetsFor } from "../../gateway/upstream/candidates.ts";
 import { bodyDocument } from "../../http/body.ts";
 import { withRepeats } from "../../json/repeated-keys.ts";
 import { modelBehind } from "../../models/vendor.ts";
-import { gemini } from "../../protocols/gemini/index.ts";
+import { PROTOCOL } from "../../protocols/gemini/proto-json.ts";
+import { storage } from "../../protocols/gemini/references.ts";
 import { readModels } from "../../protocols/shared/openai-routing.ts";
 import type { Target } from "../../routing/catalog.ts";
 import { withoutFallbacks } from "../../routing/fallbacks.ts";
@@ -62,8 +63,8 @@ async function readGemini(call: Call): Promise<Embedding> {
   const document = bodyDocument(call.request);
   const client = readGeminiCall(document.value, model, batch !== undefined);
   // A part can name a stored file, which takes the same right here as in a conversation.
-  const references = gemini.storage.references({ contents: contentsOf(withRepeats(document)) });
-  const request = { model, targets: targetsFor(call, model), protocol: gemini.name, references };
+  const references = storage.references({ contents: contentsOf(withRepeats(document)) });
+  const request = { model, targets: targetsFor(call, model), protocol: PROTOCOL, references };
   const constraints = await checkReferences(call, { ...request, hasRepeatedKeys: false });
   return { ...constraints, kind: KIND, model, client, document };
 }

@@ -41,7 +41,8 @@ export async function answerChoices(choices: Choices): Promise<Answer> {
   const others = pinned ? [] : targets.slice(native.length);
   let answer: Answer;
   try {
-    answer = await next({ ...conversation, targets: native, hasMoreTargets: others.length > 0 });
+    const inbound = { ...conversation.inbound, takesOneChoice: true };
+    answer = await next({ ...conversation, inbound, targets: native, hasMoreTargets: others.length > 0 });
   } catch (thrown) {
     const error = GatewayError.from(thrown);
     if (refusesCount(error, choices.form)) return bySeveralCalls(choices);

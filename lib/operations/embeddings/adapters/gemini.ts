@@ -4,7 +4,7 @@ import { estimateTokens } from "../../../canonical/usage.ts";
 import { invalid, unsupported } from "../../../errors.ts";
 import { anyObject } from "../../../json/shape.ts";
 import { asArray, asNumber, asObject, asString, type JsonObject } from "../../../json/value.ts";
-import { gemini } from "../../../protocols/gemini/index.ts";
+import { endpoint } from "../../../protocols/gemini/endpoint.ts";
 import { field, listOf, readLevel } from "../../../protocols/gemini/proto-json.ts";
 import { mediaTokens } from "../../../protocols/gemini/usage.ts";
 import { checkCount, dropUnmapped, type Embedder, type EmbeddingCall, vectorsOf } from "./adapter.ts";
@@ -29,7 +29,7 @@ const Entry = v.looseObject({ ...Settings.entries, model: v.optional(v.string())
 const resourceName = (model: string) => `models/${model.replace(/^models\//, "")}`;
 
 const pathOf = (model: string, batch: boolean) =>
-  gemini.upstream.endpoint(model, false).path.replace(/\w+$/, batch ? "batchEmbedContents" : "embedContent");
+  endpoint(model, false).path.replace(/\w+$/, batch ? "batchEmbedContents" : "embedContent");
 
 /** Reads `:batchEmbedContents`, or `:embedContent`, whose body is one entry of a batch. */
 export function readGeminiCall(body: JsonObject, requested: string, batch: boolean): EmbeddingCall {
