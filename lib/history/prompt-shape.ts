@@ -134,7 +134,8 @@ function spelled(value: unknown, marks: unknown[]): string {
   let text = "(";
   if (Array.isArray(value)) for (const item of value) text += spelled(item, marks);
   else {
-    for (const [name, member] of Object.entries(value)) {
+    for (const name in value) {
+      const member = (value as JsonObject)[name];
       if (!CACHE_MARKS.has(name)) text += name + spelled(name === "content" ? plain(member, marks) : member, marks);
       else if (member) marks.push(member);
     }

@@ -35,11 +35,13 @@ interface Located {
   readonly baseUrl?: string;
 }
 
+const WITH_HOSTS = [...VENDORS].filter(([, { hosts }]) => hosts);
+
 /** The name of a provider's preset: the one that it names, or the one of its host, or the one of its runtime. */
 export function vendorNameOf({ vendor, runtime, baseUrl }: Located): string | undefined {
   if (vendor) return vendor;
   const host = baseUrl?.split("/")[2]?.toLowerCase();
-  const byHost = host && VENDORS.entries().find(([, { hosts }]) => hosts?.test(host))?.[0];
+  const byHost = host && WITH_HOSTS.find(([, { hosts }]) => hosts?.test(host))?.[0];
   if (byHost) return byHost;
   // Any address may be compatible with OpenAI.
   return VENDORS.has(runtime) && !(baseUrl && runtime === "openai") ? runtime : undefined;

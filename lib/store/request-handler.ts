@@ -1,4 +1,3 @@
-import type { ClientRequest } from "node:http";
 import https from "node:https";
 import { type HttpRequest, HttpResponse } from "@smithy/core/protocols";
 
@@ -23,7 +22,7 @@ export class RequestHandler {
   readonly #timeoutMs: number;
   readonly #plain = new http.Agent(POOL);
   readonly #secure = new https.Agent(POOL);
-  readonly #underWay = new Set<ClientRequest>();
+  #isClosed = false;
 
   constructor(timeoutMs: number) {
     this.#timeoutMs = timeoutMs;
@@ -32,6 +31,7 @@ export class RequestHandler {
   handle({ method, protocol, hostname, port, path, headers, body }: HttpRequest): Promise<{ response: HttpResponse }> {
     const [{ request: start }, agent] = protocol === "https:" ? [https, this.#secure] : [http, this.#plain];
     return new Promise((resolve, reject) => {
+      if (this.#isClosed) throw namedError("AbortError", "The client was closed.");
       const request = start(
         { method, host: hostname.replace(/^\[|\]$/g, ""), port, path, headers, agent },
         (answer) => {
@@ -46,11 +46,7 @@ export class RequestHandler {
       );
       const timeOut = () => request.destroy(namedError("TimeoutError", "AWS did not answer in time."));
       const timer = setTimeout(timeOut, this.#timeoutMs);
-      this.#underWay.add(request);
-      request.on("close", () => {
-        clearTimeout(timer);
-        this.#underWay.delete(request);
-      });
+      request.on("close", () => clearTimeout(timer));
       request.on("error", (error) => {
         // The pool's other sockets have been idle just as long, so the SDK's retry should open a new one.
         if (request.reusedSocket) for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
@@ -62,7 +58,7 @@ export class RequestHandler {
 
   /** The client calls this when it is destroyed. */
   destroy(): void {
-    for (const request of this.#underWay) request.destroy(namedError("AbortError", "The client was closed."));
+    this.#isClosed = true;
     this.#plain.destroy();
     this.#secure.destroy();
   }

@@ -45,7 +45,7 @@ const rounded = (amount: number) => Number(amount.toFixed(12));
  */
 export class Totals {
   readonly #table: Table;
-  readonly #queues = new Map<string, Queue>();
+  #queues = new Map<string, Queue>();
   readonly #failed = new Set<Queue>();
   readonly #slot = `r${randomInt(RECEIPTS)}`;
   #receipt = randomInt(2 ** 47);
@@ -123,10 +123,17 @@ export class Totals {
     const isEmpty = batch.amounts.size === 0;
     const written = isEmpty ? undefined : await this.#confirm(queue, { ...batch, receipt: ++this.#receipt });
     this.#failed.delete(queue);
-    if (!queue.next) this.#queues.delete(queue.id);
-    if (this.#queues.size === 0) this.#draw = Math.random();
+    if (!queue.next) this.#forget(queue);
     // A repeat that has found its receipt gets no item back.
     return batch.wantsItem ? (written ?? this.#table.get(queue.item)) : undefined;
+  }
+
+  #forget({ id }: Queue): void {
+    this.#queues.delete(id);
+    if (this.#queues.size > 0) return;
+    // V8 keeps all that has passed through an old Map until a full collection.
+    this.#queues = new Map();
+    this.#draw = Math.random();
   }
 
   /**

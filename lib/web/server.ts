@@ -37,7 +37,8 @@ export class WebServer {
   readonly #memory: Memory;
   readonly #cors: CorsPolicy | undefined;
   readonly #services = new Map<SurfaceName, Promise<Service<RequestLine>>>();
-  readonly #running = new Map<Exchange, Promise<void>>();
+  /** Not a Map, since V8 keeps all that has passed through an old one until a full collection. */
+  readonly #running: { readonly exchange: Exchange; readonly ended: Promise<void> }[] = [];
   readonly #rounds = new BillingRounds();
   #isStopping = false;
 
@@ -54,17 +55,18 @@ export class WebServer {
   handle(incoming: IncomingMessage, response: ServerResponse): void {
     const exchange = new Exchange(incoming, response, this.#memory, this.#options.timeoutMs);
     if (this.#isStopping) exchange.interrupt(shuttingDown());
-    this.#running.set(exchange, this.#run(exchange));
+    this.#running.push({ exchange, ended: this.#run(exchange) });
   }
 
   /** Ends each request with an error that its client retries, and returns once all have been billed. */
   async stop(): Promise<void> {
+    const allEnded = () => Promise.all(this.#running.map(({ ended }) => ended));
     this.#isStopping = true;
     this.#rounds.beginNow();
-    for (const exchange of this.#running.keys()) exchange.interrupt(shuttingDown());
-    await Promise.race([Promise.all(this.#running.values()), sleep(LAST_BYTES_MS)]);
-    for (const exchange of this.#running.keys()) exchange.end();
-    await Promise.all(this.#running.values());
+    for (const { exchange } of this.#running) exchange.interrupt(shuttingDown());
+    await Promise.race([allEnded(), sleep(LAST_BYTES_MS)]);
+    for (const { exchange } of this.#running) exchange.end();
+    await allEnded();
     await this.#platform.store.totals.catchUp();
   }
 
@@ -76,7 +78,7 @@ export class WebServer {
   #nextBilling(): Promise<void> {
     const round = this.#rounds.next();
     // With no other request under way, there is nobody to wait for.
-    if (this.#isStopping || this.#rounds.waiting === this.#running.size) this.#rounds.beginNow();
+    if (this.#isStopping || this.#rounds.waiting === this.#running.length) this.#rounds.beginNow();
     return round;
   }
 
@@ -87,7 +89,10 @@ export class WebServer {
       this.noteFault(thrown);
     }
     exchange.end();
-    this.#running.delete(exchange);
+    this.#running.splice(
+      this.#running.findIndex((one) => one.exchange === exchange),
+      1,
+    );
   }
 
   async #answer(exchange: Exchange): Promise<void> {

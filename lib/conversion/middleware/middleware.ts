@@ -39,12 +39,17 @@ export function mapBlocks(
   request: CanonicalRequest,
   rewrite: (block: Block, message: Message) => Block | undefined,
 ): CanonicalRequest {
-  const messages = request.messages
-    .map((message) => ({
-      ...message,
-      content: message.content.map((block) => rewrite(block, message)).filter((block) => block !== undefined),
-    }))
-    .filter((message) => message.content.length > 0);
+  const messages: Message[] = [];
+  for (const message of request.messages) {
+    // Nearly every message passes every step unchanged, so none is copied until a block differs.
+    let content: Block[] | undefined;
+    message.content.forEach((block, at) => {
+      const rewritten = rewrite(block, message);
+      if (rewritten !== block) content ??= message.content.slice(0, at);
+      if (rewritten) content?.push(rewritten);
+    });
+    if ((content ?? message.content).length > 0) messages.push(content ? { ...message, content } : message);
+  }
   return { ...request, messages };
 }
 
