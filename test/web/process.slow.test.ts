@@ -85,9 +85,7 @@ test("128 streams at once outlive a plug-in's stray faults, and all are recorded
 test("SIGTERM in mid-stream ends each reply with an error, and leaves usage and history in the table", async () => {
   const { web } = await start();
   const streams = await times(AT_ONCE, (number) => open(web, number));
-  const t0 = Date.now();
   expect(await web.terminate()).toBe(0);
-  console.log("exit ms", Date.now() - t0, new Set((await repliesOf(streams)).map(({ shape }) => shape)));
   expect(new Set((await repliesOf(streams)).map(({ shape }) => shape))).toEqual(new Set(["open error"]));
   await expectAllRecorded(web, AT_ONCE);
 });
