@@ -30,7 +30,7 @@ export function tidyAccount(runtime: Runtime, given: JsonObject, at: string): Js
 function azureProvider(given: JsonObject, at: string): JsonObject {
   if (given.baseUrl === undefined)
     throw faultAt(`${at}.baseUrl`, "is required: the resource's endpoint, such as https://NAME.openai.azure.com");
-  const url = URL.parse(String(given.baseUrl));
+  const url = URL.parse(asString(given.baseUrl) ?? "");
   if (!url) return given;
   const { "api-version": inQuery, ...query } = asObject(given.query);
   const apiVersion = given.apiVersion ?? inQuery ?? url.searchParams.get("api-version") ?? undefined;
@@ -61,7 +61,7 @@ function vertexAccount(given: JsonObject, at: string): JsonObject {
     const { project_id: project, client_email, private_key } = readKeyFile(file, `${at}.serviceAccountKey`);
     return { project, ...given, serviceAccountKey: JSON.stringify({ client_email, private_key, project_id: project }) };
   }
-  const name = PROVIDER_NAME.exec(String(provider))?.[0];
+  const name = PROVIDER_NAME.exec(asString(provider) ?? "")?.[0];
   if (name) return { ...given, workloadIdentityProvider: name };
   const example = "projects/NUMBER/locations/global/workloadIdentityPools/POOL/providers/PROVIDER";
   throw faultAt(`${at}.workloadIdentityProvider`, `must be a name such as ${example}`);
@@ -100,6 +100,6 @@ function checkBedrockAccount({ apiKey, roleArn, externalId }: JsonObject, at: st
     return;
   }
   if (apiKey !== undefined) throw faultAt(at, "takes an `apiKey` or a `roleArn`, not both");
-  if (!/^arn:aws[a-z-]*:iam::\d{12}:role\/\S+$/.test(String(roleArn)))
+  if (!/^arn:aws[a-z-]*:iam::\d{12}:role\/\S+$/.test(asString(roleArn) ?? ""))
     throw faultAt(`${at}.roleArn`, "must be a role's ARN, such as arn:aws:iam::111111111111:role/NAME");
 }

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { isObject, type JsonObject } from "../json/value.ts";
+import { asString, isObject, type JsonObject } from "../json/value.ts";
 import { VENDORS } from "../models/presets.ts";
 import { protocols } from "../protocols/registry.ts";
 import { runtimes } from "../runtimes/registry.ts";
@@ -38,7 +38,7 @@ function readForRuntime(name: string, given: JsonObject, at: string) {
     () => entries(listedAccounts, `${at}.accounts`, schema.Name, (...account) => readAccount(runtime, ...account)),
     () => typeof given.protocol === "string" && read(v.picklist(runtime.protocols), given.protocol, `${at}.protocol`),
     () => requireConsent(runtime, given, at),
-    () => refuseDoubledPath(runtime, String(given.baseUrl), `${at}.baseUrl`),
+    () => refuseDoubledPath(runtime, asString(given.baseUrl) ?? "", `${at}.baseUrl`),
   );
   const needsNoCredential = !Object.values(runtime.accountFields).includes("required") && !needsCredential(runtime);
   const accounts = listed.length === 0 && needsNoCredential ? [readAccount(runtime, "default", {}, at)] : listed;
@@ -47,13 +47,14 @@ function readForRuntime(name: string, given: JsonObject, at: string) {
 
 function runtimeNameOf(name: string, { vendor, runtime, baseUrl }: JsonObject, at: string): string {
   if (vendor !== undefined) {
-    const preset = VENDORS.get(String(vendor));
+    const preset = VENDORS.get(asString(vendor) ?? "");
     if (!preset) throw faultAt(`${at}.vendor`, `must be one of ${[...VENDORS.keys()].join(", ")}`);
     // With an address of its own, a vendor can be reached by another of its APIs.
-    if (runtime === undefined || runtime === preset.runtime || baseUrl) return String(runtime ?? preset.runtime);
+    if (runtime === undefined || runtime === preset.runtime || baseUrl)
+      return asString(runtime ?? preset.runtime) ?? "";
     throw faultAt(`${at}.runtime`, `is not that of ${vendor}. Leave it out, or give the \`baseUrl\` of that API`);
   }
-  if (runtime !== undefined) return String(runtime);
+  if (runtime !== undefined) return asString(runtime) ?? "";
   // Or a forgotten line would send another vendor's key to OpenAI.
   if (baseUrl !== undefined || name.toLowerCase() === DEFAULT_RUNTIME) return DEFAULT_RUNTIME;
   const example = VENDORS.has(name) ? name : DEFAULT_RUNTIME;

@@ -32,8 +32,13 @@ export function fuzz(name, share, setUp) {
 
 const fault = (what, detail) => new Error(`${what}\n${detail}\n\n`);
 
-/** A search engine or a list of models may fail without failing the request. Any other trouble is the gateway's. */
-const isBug = (trouble) => !/^(searching the web|listing the models of \w+): GatewayError (?!internal)/.test(trouble);
+/** What may go wrong beside a request, through a provider's fault or the client's. Any other trouble is a bug. */
+const EXCUSED = [
+  /^(searching the web|listing the models of \w+): GatewayError (?!internal)/,
+  // The mock provider answers input that a real one refuses.
+  /^storing a response: GatewayError invalid_request/,
+];
+const isBug = (trouble) => !EXCUSED.some((pattern) => pattern.test(trouble));
 
 /** Sends a request, and throws unless it ends, has one log line, and meets no bug of the gateway's. */
 export async function checkedExchange(gateway, request) {
