@@ -1,4 +1,5 @@
-# Copy this to dragoman.yaml, keep the providers that you have, and set their variables.
+# Copy this to dragoman.yaml, and set the environment variables that it names.
+# Delete any provider that you lack, and its targets under `models`.
 # Every setting is in docs/configuration.md, and every vendor in docs/providers.md.
 
 providers:
@@ -7,7 +8,7 @@ providers:
     accounts:
       main:
         apiKey: "${ANTHROPIC_API_KEY}"
-      # A second account takes over while the first rests:
+      # A second account takes over while the first is limited or failing:
       # spare:
       #   apiKey: "${ANTHROPIC_SPARE_KEY}"
       #   priority: 1
@@ -18,15 +19,15 @@ providers:
       main:
         apiKey: "${OPENAI_API_KEY}"
 
-  # Likewise groq, mistral, openrouter and others. Any other server that is
-  # compatible with OpenAI takes a `baseUrl` in place of `vendor`.
+  # Other vendors, such as groq, mistral and openrouter, are added in the same way.
+  # Any other server that is compatible with OpenAI takes a `baseUrl` in place of `vendor`.
   # deepseek:
   #   vendor: deepseek
   #   accounts:
   #     main:
   #       apiKey: "${DEEPSEEK_API_KEY}"
 
-# The names that clients ask for, each with its targets in fallback order.
+# Aliases: the model names that clients ask for. Each lists provider/model targets in fallback order.
 models:
   smart: [claude/claude-sonnet-4-6, openai/gpt-5]
   fast: [openai/gpt-5-mini, claude/claude-haiku-4-5]
@@ -39,16 +40,16 @@ models:
   #   defaults: { maxOutputTokens: 2000 }
   #   instructions: Answer in English.
   #   cacheSeconds: 300
-# Web search for providers that have none (docs/search.md):
-# search:
-#   engine: tavily
-#   apiKey: "${TAVILY_API_KEY}"
-
-# Make a secret with: openssl rand -hex 24
+# The keys that clients send to the gateway. Make a secret with: openssl rand -hex 24
 # `dragoman key create` makes more keys without this file.
 keys:
   laptop:
     secret: "${LAPTOP_KEY}"
     limits:
       requestsPerMinute: 120
-      monthlyBudget: 50
+      monthlyBudget: 50 # US dollars
+
+# Web search for providers that have none (docs/search.md):
+# search:
+#   engine: tavily
+#   apiKey: "${TAVILY_API_KEY}"
