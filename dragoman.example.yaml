@@ -31,7 +31,6 @@ providers:
 models:
   smart: [claude/claude-sonnet-4-6, openai/gpt-5]
   fast: [openai/gpt-5-mini, claude/claude-haiku-4-5]
-  "claude-*": [claude/claude-*]
   # The long form is described in docs/routes.md:
   # support:
   #   targets:
@@ -40,6 +39,9 @@ models:
   #   defaults: { maxOutputTokens: 2000 }
   #   instructions: Answer in English.
   #   cacheSeconds: 300
+  # A wildcard, for the Claude models that Claude Code asks for by name:
+  "claude-*": [claude/claude-*]
+
 # The keys that clients send to the gateway. Make a secret with: openssl rand -hex 24
 # `dragoman key create` makes more keys without this file.
 keys:
