@@ -20,6 +20,7 @@ import {
   type StoredKey,
 } from "../../store/records.ts";
 import type { Store } from "../../store/store.ts";
+import { hashKey } from "../../store/vault.ts";
 import { type Change, diff } from "./diff.ts";
 import type { AdminCall } from "./route.ts";
 import { refuseTeamClashes } from "./teams.ts";
@@ -56,12 +57,14 @@ export async function plan(
   const items = configurationItems("plan", configuration, vault);
   items.forEach(refuseOversized);
   const wanted = openRecords(items, vault);
-  const hashes = wanted.keys.values().map(({ hash }) => hash);
+  const apiKeys = apiKeyHashes(wanted);
+  const hashes = new Set([...wanted.keys.values().map(({ hash }) => hash), ...apiKeys.keys()]);
   const [sameName, records] = await Promise.all([
     findRegisteredKeys(store.table, wanted.keys.keys()),
     findRecords(store.table, pointer, hashes),
   ]);
   refuseKeyClashes(wanted, sameName, records);
+  refuseOwnKeys(apiKeys, records);
   refuseAccountClashes(wanted, inventory);
   await refuseTeamClashes(store, wanted, inventory);
   const catalog = catalogOf(wanted, byCommand);
@@ -98,6 +101,24 @@ function refuseKeyClashes(wanted: Records, sameName: readonly StoredKey[], recor
     const record = records.get(hash);
     if (record?.kind === "key")
       throw new Conflict(`keys.${name}.secret: is that of the key "${record.key.name}", which a command has made.`);
+  }
+}
+
+/** Where in the file each API key stands, by its hash. */
+const apiKeyHashes = ({ accounts }: Records) =>
+  new Map(
+    [...accounts.values()].flatMap(({ provider, name, credential: { apiKey } }) =>
+      apiKey ? [[hashKey(apiKey), `providers.${provider}.accounts.${name}.apiKey`] as const] : [],
+    ),
+  );
+
+/** A client's settings put a gateway key in variables such as OPENAI_API_KEY, which files read too. */
+function refuseOwnKeys(apiKeys: ReadonlyMap<string, string>, records: KeyRecords): void {
+  for (const [hash, at] of apiKeys) {
+    const record = records.get(hash);
+    if (record?.kind !== "key") continue;
+    const remedy = "If a variable holds it, as after a client's settings, give that the provider's key again.";
+    throw new Conflict(`${at}: is the gateway's own key "${record.key.name}". ${remedy}`);
   }
 }
 

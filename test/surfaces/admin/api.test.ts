@@ -111,6 +111,14 @@ describe.concurrent("apply", () => {
       [["PUT", "config", { ...config, keys: { ana: { secret: KEY } } }], "keys.ana: a command has made"],
       [["PUT", "config", { ...config, keys: { twin: { secret: OTHER_KEY } } }], 'that of the key "ana"'],
       [["PUT", "config", withProvider("anthropic", ["spare"])], "accounts.spare: a command has added"],
+      [
+        [
+          "PUT",
+          "config",
+          { providers: { claude: { ...config.providers.claude, accounts: { main: { apiKey: OTHER_KEY } } } } },
+        ],
+        `accounts.main.apiKey: is the gateway's own key "ana"`,
+      ],
       [["PUT", "config", withProvider("openai-chat")], "Keep the provider and its runtime"],
       [["PUT", "config", { providers: { claude: providerConfig("http://127.0.0.1:1", "anthropic") } }], "and hosts"],
       [["POST", "config/plan", {}], "account remove claude/spare"],
