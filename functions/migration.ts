@@ -1,5 +1,8 @@
-import { awsTable } from "../lib/lambda/aws-table.ts";
+import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { migrationHandler } from "../lib/lambda/migration-handler.ts";
+import { clientSettings } from "../lib/store/aws.ts";
 
-// No client is waiting, and a burst of writes may be throttled, so calls get more time and more tries.
-export const handler = migrationHandler((name) => awsTable(name, { timeoutMs: 10_000, maxAttempts: 8 }));
+// Nobody is waiting, and a burst of writes may be throttled, so calls get more time and more tries.
+export const handler = migrationHandler(
+  () => new DynamoDBClient(clientSettings({ timeoutMs: 10_000, maxAttempts: 8 })),
+);

@@ -37,8 +37,6 @@ export interface DragomanOptions {
   readonly dashboard?: boolean;
   /** One domain for all surfaces, through CloudFront. `true` takes the name that CloudFront assigns. */
   readonly domain?: boolean | CustomDomain;
-  /** Lets nobody delete the table. Turn it on after the first deploy, which could otherwise not be rolled back. */
-  readonly deletionProtection?: boolean;
   /** `false` deploys to a region that had no Function URLs, or no web functions, when this version was released. */
   readonly checkRegion?: boolean;
   /** The state that an earlier stack left behind, in place of a new table and data key. */
@@ -157,7 +155,6 @@ const options = fields({
     ),
     false,
   ),
-  deletionProtection: flag(false),
   checkRegion: flag(true),
   adopt: v.optional(
     fields({
@@ -187,11 +184,6 @@ const schema = v.pipe(
     "maxEnvironments",
     ({ compute }) => compute === "web",
     'needs compute "web"; cap Function URLs with reservedConcurrency',
-  ),
-  onlyIf(
-    "deletionProtection",
-    ({ adopt }) => !adopt,
-    "the stack cannot change an adopted table; protect it in DynamoDB",
   ),
 );
 

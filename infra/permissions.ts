@@ -47,9 +47,10 @@ function stateAccess(isAdmin: boolean, { table, dataKey, adminToken }: State): P
   ];
 }
 
-/** It opens nothing that is sealed, so it gets no secret. */
-export const migrationAccess = ({ table }: State) => [
+/** It opens nothing that is sealed, so it gets no secret. `UpdateTable` is for the deletion protection. */
+export const migrationAccess = ({ table, ownTable }: State) => [
   new PolicyStatement({ actions: [...READS, "dynamodb:Scan", ...WRITES], resources: [table.tableArn] }),
+  ...(ownTable ? [new PolicyStatement({ actions: ["dynamodb:UpdateTable"], resources: [ownTable.tableArn] })] : []),
 ];
 
 /** Google needs no right: anyone may sign the `GetCallerIdentity` request that it takes as proof. */

@@ -14,12 +14,15 @@ const KEPT = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE;
 /** The table and its data key, which outlive the stack, and the admin token, which does not. */
 export class State extends Construct {
   readonly table: ITable;
+  /** The table, unless it is adopted. */
+  readonly ownTable?: Table;
   readonly dataKey: ISecret;
   readonly adminToken: ISecret;
 
-  constructor(scope: Construct, id: string, { adopt, deletionProtection }: Settings) {
+  constructor(scope: Construct, id: string, { adopt }: Settings) {
     super(scope, id);
-    this.table = adopt ? Table.fromTableName(this, "Table", adopt.tableName) : this.#newTable(deletionProtection);
+    if (adopt) this.table = Table.fromTableName(this, "Table", adopt.tableName);
+    else this.table = this.ownTable = this.#newTable();
     this.dataKey = adopt ? Secret.fromSecretCompleteArn(this, "DataKey", adopt.dataKeySecretArn) : this.#newDataKey();
     this.adminToken = new Secret(this, "AdminToken", {
       description: `Dragoman's admin token, for the stack ${Stack.of(this).stackName}`,
@@ -28,15 +31,17 @@ export class State extends Construct {
     acknowledge(this.adminToken, { SMG4: "The operator rotates it with one call, and nothing else holds a copy." });
   }
 
-  #newTable(deletionProtection: boolean): Table {
+  /**
+   * The migration turns on its deletion protection. If the template did, a failed first deploy could not be rolled
+   * back. Nor may the template say `false`, which CloudFormation would hold the table to.
+   */
+  #newTable(): Table {
     return new Table(this, "Table", {
       partitionKey: { name: "pk", type: AttributeType.STRING },
       sortKey: { name: "sk", type: AttributeType.STRING },
       timeToLiveAttribute: "expires",
       billingMode: BillingMode.PAY_PER_REQUEST,
       pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
-      // Off unless asked for: CloudFormation could not roll back a first deploy that had made a protected table.
-      deletionProtection,
       removalPolicy: KEPT,
     });
   }

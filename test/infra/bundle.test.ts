@@ -16,6 +16,7 @@ it("needs nothing but Node, and keeps unused credential providers and model data
   expect(holds(atStart, "@aws-sdk/client-dynamodb")).toBe(true);
   for (const unused of ["credential-provider-ini", "credential-provider-imds", "client-cloudformation", "console.ts"])
     expect(holds(all, unused)).toBe(false);
+  expect(["UpdateItemCommand", "UpdateTableCommand"].map((name) => holds(all, name))).toEqual([true, false]);
   for (const lazy of ["catalogues/", "price-lists/", "price-book", "runtimes/bedrock", "protocols/kiro", "search/turn"])
     expect([holds(atStart, lazy), holds(all, lazy)]).toEqual([false, true]);
   const required = Object.keys(files).flatMap((file) =>

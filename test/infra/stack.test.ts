@@ -1,3 +1,5 @@
+import { Tags } from "aws-cdk-lib";
+import { Template } from "aws-cdk-lib/assertions";
 import { describe, expect, it } from "vitest";
 import { stackOf, templateOf } from "./synthesise.ts";
 import { ACCOUNT, allows, deployed, functionOf, outputsOf, resourcesOf, statementsOf } from "./template.ts";
@@ -21,7 +23,6 @@ const full = templateOf(
     logRetentionDays: 7,
     alarmEmail: "ops@example.com",
     dashboard: true,
-    deletionProtection: true,
     domain: { name: "llm.example.com", certificateArn, hostedZoneId: "Z0123456789ABC" },
   },
   { stackName: "Staging" },
@@ -87,12 +88,9 @@ describe("state", () => {
     expect([table.UpdateReplacePolicy, dataKey.UpdateReplacePolicy]).toEqual(["Retain", "Retain"]);
   });
 
-  it("goes with a failed first deploy, which deletion protection would prevent until it is asked for", () => {
+  it("goes with a failed first deploy, so the template leaves its protection to the migration", () => {
     expect([table.DeletionPolicy, dataKey.DeletionPolicy]).toEqual(["RetainExceptOnCreate", "RetainExceptOnCreate"]);
-    expect([table, ...resourcesOf(full, "DynamoDB::Table")].map((one) => one.DeletionProtectionEnabled)).toEqual([
-      false,
-      true,
-    ]);
+    expect(table.Properties).not.toHaveProperty("DeletionProtectionEnabled");
   });
 
   it("can be adopted, in place of a new table and key", () => {
@@ -201,6 +199,25 @@ describe("the migration", () => {
     expect(Properties.Bundles).toEqual(functions.map(({ Code }) => Code.S3Key));
     expect(Properties.TableName).toEqual({ Ref: table.id });
     expect(resourceOf(adopting).Properties.TableName).toBe(adopt.tableName);
+  });
+
+  it("runs again when an app changes the table's properties, which could cost it its protection", () => {
+    const stack = stackOf({});
+    Tags.of(stack.gateway.table).add("team", "llm");
+    const tagged = Template.fromStack(stack).toJSON();
+    expect(resourceOf(tagged).Properties.TableProperties).toEqual({
+      ...resourceOf(plain).Properties.TableProperties,
+      tags: [{ key: "team", value: "llm" }],
+    });
+  });
+
+  it("alone may protect a table, and only one that the stack has made", () => {
+    const mayProtect = (template, id, resource) => may(template, id, { action: "dynamodb:UpdateTable", resource });
+    const allowed = [...SURFACES, "Admin", "Migration"].filter((id) => mayProtect(plain, id, `${table.id}.Arn`));
+    expect(allowed).toEqual(["Migration"]);
+    expect(mayProtect(plain, "Migration", "another")).toBe(false);
+    expect(JSON.stringify(adopting)).not.toContain("UpdateTable");
+    expect([plain, adopting].map((one) => resourceOf(one).Properties.TableOrigin)).toEqual(["made", "adopted"]);
   });
 
   it("may scan and write the table, and read no secret", () => {
@@ -328,7 +345,6 @@ describe("options", () => {
     [{ domain: { name: "a.io", certificateArn: certificateArn.replace("us-east", "eu-west") } }, "in us-east-1"],
     [{ domain: { certificateArn } }, "domain.name: is required"],
     [{ domain: { readTimeoutSeconds: 5 } }, "domain.readTimeoutSeconds: must be a whole number from 30"],
-    [{ adopt, deletionProtection: true }, "deletionProtection: the stack cannot change an adopted table"],
     [{ adopt: { tableName: "old-table" } }, "adopt.dataKeySecretArn: is required"],
     ['{"dashboard":"no"}', "dashboard: must be true or false"],
   ])("refuses %j", (dragoman, message) => {

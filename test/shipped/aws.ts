@@ -32,6 +32,7 @@ export async function startAws(template, database) {
   const [dataKey, adminToken] = resourcesOf(template, "SecretsManager::Secret");
   const secrets = { [dataKey.id]: DATA_KEY, [adminToken.id]: ADMIN_TOKEN };
   const calls = [];
+  const protection = { enabled: false };
 
   function describe({ headers, url }, body) {
     if (headers.authorization.includes("/sns/")) {
@@ -47,10 +48,18 @@ export async function startAws(template, database) {
     }
     if (service?.startsWith("DynamoDB")) {
       const name = input.TableName ?? Object.keys(input.RequestItems).join();
+      const call = { action: `dynamodb:${operation}`, resource: name === TABLE_NAME ? `${table.id}.Arn` : name };
+      // dynalite has no deletion protection.
+      if (operation === "UpdateTable") {
+        const answer = () => {
+          protection.enabled = input.DeletionProtectionEnabled;
+          return Response.json({});
+        };
+        return { ...call, answer };
+      }
       const keys = input.RequestItems?.[name].Keys ?? (operation === "Scan" ? [] : writtenBy({ input }));
       return {
-        action: `dynamodb:${operation}`,
-        resource: name === TABLE_NAME ? `${table.id}.Arn` : name,
+        ...call,
         partitions: keys.map((key) => (key?.pk ?? input.ExpressionAttributeValues[":pk"]).S),
         async answer() {
           if (/^(Put|BatchWrite|Update|Delete)/.test(operation)) await sleep(WRITE_DELAY_MS);
@@ -72,5 +81,5 @@ export async function startAws(template, database) {
     const reply = allowed ? await answer() : Response.json({ __type: "AccessDeniedException" }, { status: 400 });
     response.writeHead(reply.status, { "content-type": reply.headers.get("content-type") }).end(await reply.text());
   });
-  return { ...(await listen(server)), calls, dropConnections: () => server.closeAllConnections() };
+  return { ...(await listen(server)), calls, protection, dropConnections: () => server.closeAllConnections() };
 }

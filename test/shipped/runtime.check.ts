@@ -54,10 +54,14 @@ it("runs every function in the template", () => {
   expect(resourcesOf(template, "Lambda::Function")).toHaveLength(Object.keys(instances).length + 1);
 });
 
-it("migrates the table with the migration's own bundle and role", async () => {
+it("protects and migrates the table with the migration's own bundle and role", async () => {
   const migration = await start("Migration");
   onTestFinished(() => migration.close());
-  expect(await deploy(migration.invokeDirectly, "Create")).toMatchObject({ Status: "SUCCESS" });
+  // A first deploy that is rolled back, and then one that succeeds.
+  for (const type of ["Create", "Delete", "Create"]) {
+    expect(await deploy(migration.invokeDirectly, type)).toMatchObject({ Status: "SUCCESS" });
+    expect(aws.protection.enabled).toBe(type === "Create");
+  }
   expect([(await readPointer(table)).indexedAt, migration.faults]).toEqual([expect.any(Number), []]);
 });
 

@@ -1,12 +1,16 @@
-import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { migrationHandler } from "../../lib/lambda/migration-handler.ts";
+import { localClient } from "../../lib/local/database.ts";
 import { marshal } from "../../lib/store/expressions.ts";
 import { INTERVALS } from "../../lib/store/intervals.ts";
 import { migrate } from "../../lib/store/migration.ts";
 import { readPointer } from "../../lib/store/pointer.ts";
+import { Table } from "../../lib/store/table.ts";
 import { hashKey } from "../../lib/store/vault.ts";
 import { deploy } from "../support/cloudformation.ts";
+import { providerConfig } from "../support/gateway.ts";
 import { dieAfter, isWrite } from "../support/table-link.ts";
+import { startProtection } from "./protection.ts";
 import { RELEASED_DATA_KEY, releasedItems } from "./released-table.ts";
 import { type Rig, secretFor, startRig } from "./rig.ts";
 
@@ -132,8 +136,14 @@ test("a migration does not bring back a key that is revoked while it runs", asyn
 });
 
 describe("the custom resource", () => {
+  let protection: Awaited<ReturnType<typeof startProtection>>;
+  beforeEach(async () => {
+    protection = await startProtection(rig.link.url);
+    return protection.close;
+  });
+
   function send(type, { remainingMs = 900_000, ...options } = {}) {
-    const handler = migrationHandler(() => rig.linkedTable);
+    const handler = migrationHandler(() => localClient(protection.url, { maxAttempts: 1 }));
     return deploy((event) => handler(event, { getRemainingTimeInMillis: () => remainingMs }), type, options);
   }
 
@@ -170,10 +180,8 @@ describe("the custom resource", () => {
   });
 
   test("can be deleted when its table is gone", async () => {
-    const gone = Object.assign(new Error("No such table."), { name: "ResourceNotFoundException" });
-    const updating = vi.spyOn(rig.linkedTable, "updateAndGet").mockRejectedValue(gone);
-    expect(await send("Delete")).toMatchObject({ Status: "SUCCESS" });
-    expect(updating).toHaveBeenCalled();
+    expect(await send("Delete", { TableName: "gone" })).toMatchObject({ Status: "SUCCESS" });
+    expect(rig.link.calls[0].output.__type).toContain("ResourceNotFoundException");
   });
 
   test.each(["Create", "Delete"])("answers a %s that the table denies with the reason", async (type) => {
@@ -182,10 +190,81 @@ describe("the custom resource", () => {
   });
 
   test("answers before the function's time is up, and leaves no call to go on in a later invocation", async () => {
-    const reading = vi.spyOn(rig.linkedTable, "get");
+    const reading = vi.spyOn(Table.prototype, "get");
+    onTestFinished(() => reading.mockRestore());
     rig.link.fail("hang");
     const answer = await send("Create", { remainingMs: 20_300 });
     expect(answer).toMatchObject({ Status: "FAILED", Reason: expect.stringContaining("ran out of time") });
     await expect(reading.mock.results[0].value).rejects.toMatchObject({ name: "AbortError" });
+  });
+
+  describe("and the table's deletion protection", () => {
+    const SUCCESS = { Status: "SUCCESS" };
+    /** As in a table that the deploy has just made. */
+    const emptyTable = async () =>
+      Promise.all((await rig.scan()).map(({ pk, sk }) => rig.store.table.delete({ pk, sk })));
+
+    test.each(["Create", "Update"])("%s turns it on, also if the migration then fails", async (type) => {
+      rig.link.fail("deny");
+      expect(await send(type)).toMatchObject({ Status: "FAILED" });
+      expect(protection.requests).toEqual([{ TableName: "dragoman", DeletionProtectionEnabled: true }]);
+    });
+
+    test("a released table keeps it when the upgrade is rolled back, or the stack is destroyed", async () => {
+      for (const type of ["Create", "Update", "Delete"]) {
+        expect(await send(type)).toMatchObject(SUCCESS);
+        expect(protection.enabled).toBe(true);
+      }
+    });
+
+    test("a new table loses it when the first deploy is rolled back, though DynamoDB refuses at first", async () => {
+      await emptyTable();
+      await send("Create");
+      expect(protection.enabled).toBe(true);
+      protection.refusals = ["ThrottlingException"];
+      expect(await send("Delete")).toMatchObject(SUCCESS);
+      expect(protection.enabled).toBe(false);
+    });
+
+    test("a new table keeps it once it has a configuration", async () => {
+      await emptyTable();
+      await send("Create");
+      const { admin } = await startInstance();
+      const providers = { chat: providerConfig(rig.provider.url, "openai-chat") };
+      expect((await admin("PUT", "config", { providers })).status).toBe(200);
+      expect(await send("Delete")).toMatchObject(SUCCESS);
+      expect(protection.enabled).toBe(true);
+    });
+
+    test("a table that cannot be read keeps it", async () => {
+      await send("Create");
+      rig.link.fault = (call) => (isWrite(call) ? undefined : "deny");
+      expect(await send("Delete")).toMatchObject({ Status: "FAILED" });
+      expect(protection.enabled).toBe(true);
+    });
+
+    test("an adopted table is migrated, and its protection left alone", async () => {
+      await emptyTable();
+      for (const type of ["Create", "Update", "Delete"]) {
+        expect(await send(type, { TableOrigin: "adopted" })).toMatchObject(SUCCESS);
+        expect(await isMigrated()).toBe(type !== "Delete");
+      }
+      expect(protection.requests).toEqual([]);
+    });
+
+    test("a first deploy that may not turn it on fails, and can be rolled back", async () => {
+      await emptyTable();
+      protection.refusals = Array(2).fill("AccessDeniedException");
+      expect(await send("Create")).toMatchObject({ Status: "FAILED", Reason: expect.stringContaining("AccessDenied") });
+      expect(await send("Delete")).toMatchObject(SUCCESS);
+    });
+
+    test("a table that is being updated is waited for, but not past the answer", async () => {
+      protection.refusals = Array(2).fill("ResourceInUseException");
+      expect(await send("Create", { remainingMs: 20_300 })).toMatchObject({ Status: "FAILED" });
+      // If the first call were still trying, it would add a request while this one waits.
+      expect(await send("Create")).toMatchObject(SUCCESS);
+      expect([protection.enabled, protection.requests.length]).toEqual([true, 3]);
+    });
   });
 });

@@ -12,7 +12,7 @@ export async function deploy(invoke, RequestType, { refusals = 0, ...properties 
     }),
   );
   const ids = { StackId: "stack", RequestId: "request", LogicalResourceId: "Migration" };
-  const ResourceProperties = { TableName: "dragoman", WaitSeconds: "0", ...properties };
+  const ResourceProperties = { TableName: "dragoman", TableOrigin: "made", WaitSeconds: "0", ...properties };
   await invoke({ RequestType, ResponseURL: `${server.url}/answer`, ...ids, ResourceProperties }).finally(server.close);
   return answers[refusals];
 }
