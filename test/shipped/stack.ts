@@ -72,12 +72,12 @@ export const cliOf =
     return JSON.parse(await run(ROOT, "env", `DRAGOMAN_ADMIN_TOKEN=${ADMIN_TOKEN}`, ...command));
   };
 
-/** A request's log line, and the metrics that follow it. */
+/** A request's log line, and the metrics that follow it. A web function may hold both for its next billing round. */
 export const telemetryOf = ({ logs }, { headers }) =>
   vi.waitFor(() => {
     const at = logs.findIndex((line) => line.includes(headers.get("x-dragoman-request-id")));
     return { line: JSON.parse(logs[at]), metrics: JSON.parse(logs[at + 1]) };
-  });
+  }, 10_000);
 
 /** A stream up to its first word, "alpha". */
 export function opening(call) {
