@@ -17,6 +17,9 @@ import { gatewayRole } from "./permissions.ts";
 /** The platform's most. Requests mostly wait for providers, and Lambda sends fewer to an environment that is busy. */
 const REQUESTS_PER_ENVIRONMENT = 128;
 
+/** The server admits requests by the heap's limit. Lambda's default, 1,024 MB, would leave most of the 2 GB unused. */
+const NODE_OPTIONS = "--max-old-space-size=1536";
+
 const ENDPOINT_NAME = "prod";
 
 /** The surfaces as one web function, which serves many requests in each environment. */
@@ -48,7 +51,7 @@ export class WebSurfaces extends Construct implements Surfaces {
       runtime: lambda.WebFunctionRuntime.NODEJS_24_X,
       entryPoint: "index.mjs",
       role,
-      environment: environmentOf(this, "web", shared),
+      environment: { ...environmentOf(this, "web", shared), NODE_OPTIONS },
       logGroup,
       timeout: Duration.seconds(settings.timeoutSeconds),
       maxConcurrencyPerEnvironment: REQUESTS_PER_ENVIRONMENT,
