@@ -3,20 +3,17 @@ import { once } from "node:events";
 import { resolve } from "node:path";
 
 /** Starts a process that inherits no environment, and waits for its first message, which says where it listens. */
-export async function startChild(file, args = [], { env = {}, execArgv = [] } = {}) {
-  const stdio = ["ignore", "ignore", "inherit", "ipc"];
-  const child = fork(resolve(import.meta.dirname, file), args, { env, execArgv, stdio });
+export async function startChild(file, args = [], settings = {}) {
+  const stdio = ["ignore", "pipe", "inherit", "ipc"];
+  const child = fork(resolve(import.meta.dirname, file), args, { env: {}, execArgv: [], stdio, ...settings });
   const exited = once(child, "exit");
-  const next = () =>
-    new Promise((resolve, reject) => {
-      const died = (code) => reject(new Error(`${file} ended with code ${code}.`));
-      child.once("exit", died).once("message", (message) => {
-        child.off("exit", died);
-        resolve(message);
-      });
-    });
+  const waiting = [];
+  const next = () => new Promise((resolve, reject) => waiting.push({ resolve, reject }));
+  child.on("message", (message) => waiting.shift().resolve(message));
+  child.on("exit", (code) => waiting.pop()?.reject(new Error(`${file} ended with code ${code}.`)));
   return {
     address: await next(),
+    stdout: child.stdout.resume(),
     ask(question) {
       child.send(question);
       return next();

@@ -87,3 +87,6 @@ const messages = {
 
 /** OpenAI's Chat Completions and Anthropic's Messages, as far as the benchmark's client and provider speak them. */
 export const DIALECTS = { chat, messages };
+
+export const streamedText = (reply, dialect) =>
+  Array.from(reply.matchAll(/^data: (\{.*)$/gm), ([, json]) => dialect.textOf(JSON.parse(json))).join("");

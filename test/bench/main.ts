@@ -1,37 +1,37 @@
-// npm run bench [-- --peers DIR]. docs/performance.md describes the method.
-import { mkdtempDisposableSync } from "node:fs";
-import { cpus, loadavg, tmpdir } from "node:os";
-import { join } from "node:path";
-import { parseArgs } from "node:util";
-import { startChild } from "./child.ts";
-import { coldStarts, memoryInLambda, scaling, slowReader, warmRuns } from "./measures.ts";
-import { afterTheReply, comparison, growth, memorySizes } from "./report.ts";
-import { configure, DATA_KEY, dragoman, floors, peers } from "./subjects.ts";
+// npm run bench [-- OPTIONS], which are in options.ts. docs/performance.md describes the method.
+import { cpus, loadavg } from "node:os";
+import { options } from "./options.ts";
+import { printTable } from "./report.ts";
+import { makeFolder } from "./rig.ts";
+import { operations, table } from "./sections/operations.ts";
+import { cold, warm } from "./sections/peers.ts";
+import { growth, memory } from "./sections/sizes.ts";
+import { cost, crowd } from "./sections/streams.ts";
+import { peers } from "./subjects.ts";
 
-const { values: options } = parseArgs({ options: { peers: { type: "string" } } });
+/** Each prints its own figures, and returns its rows of the last table. */
+const SECTIONS = { cost, crowd, cold, warm, operations, table, growth, memory };
 
-await using running = new AsyncDisposableStack();
-const folder = running.use(mkdtempDisposableSync(join(tmpdir(), "dragoman-bench-"))).path;
-const { address: provider } = running.use(await startChild("provider.ts"));
-
-async function deploy(accounts) {
-  const aws = running.use(await startChild("aws.ts", [DATA_KEY]));
-  await configure(aws.address, provider, accounts);
-  return { aws, functions: dragoman(aws.address, join(folder, String(accounts))) };
+const names = options.only?.split(",") ?? Object.keys(SECTIONS);
+if (!names.every((name) => Object.hasOwn(SECTIONS, name))) {
+  console.error(`--only takes any of ${Object.keys(SECTIONS)}.`);
+  process.exit(2);
 }
 
-const others = options.peers ? peers(provider, options.peers) : [];
-const { aws, functions } = await deploy(1);
-const subjects = [...floors(provider), ...functions, ...others];
 const machine = `${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(2)}`;
-console.log(`${[`Node ${process.versions.node}`, machine, ...others.map(({ title }) => title)].join("; ")}\n`);
+console.log(`${[`Node ${process.versions.node}`, machine, ...peers({}).map(({ title }) => title)].join("; ")}
 
-const cold = await coldStarts(subjects);
-const warm = await warmRuns(subjects, aws);
-console.log(comparison(cold, warm));
-console.log(afterTheReply(cold, warm));
+Dragoman A is the Anthropic function. Like Dragoman web and llms, it converts Messages to Chat.
+Dragoman O is the OpenAI function. Like Portkey, it converts Chat to Messages.
+`);
 
-const [anthropic] = functions;
-const scaled = await scaling(anthropic, async (accounts) => (await deploy(accounts)).functions[0]);
-console.log(growth(scaled, [await slowReader(anthropic, 200_000), await slowReader(anthropic, 2_000_000)]));
-console.log(memorySizes([await memoryInLambda(anthropic, 256), await memoryInLambda(anthropic, 512)]));
+using folder = makeFolder();
+const targets = [];
+for (const name of names) {
+  console.log(`## ${name}, at ${process.uptime().toFixed(0)} s\n`);
+  targets.push(...(await SECTIONS[name](folder.path)));
+}
+if (targets.length > 0) {
+  console.log(`## Targets, at ${process.uptime().toFixed(0)} s\n`);
+  printTable([["Measure", "Target", "Function URL", "Web"], ...targets]);
+}

@@ -1,11 +1,9 @@
-// The mock provider, as a process. It does little for each request, since its time is part of every figure.
-import { createServer } from "node:http";
+// The mock provider of conversations, as a process. It does little for each request, since its time is part of every figure.
 import { Readable } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { listen } from "../../lib/local/listen.ts";
 import { DIALECTS } from "./dialects.ts";
-import { agent, wordsOf } from "./workloads.ts";
+import { serve } from "./tls.ts";
+import { agent, EVENT_GAP_MS, wordsOf } from "./workloads.ts";
 
 const streams = new Map();
 
@@ -18,6 +16,19 @@ function streamOf(dialect, events) {
   return streams.get(key);
 }
 
+/** Each part has its own due time, so that a late timer does not make the stream longer. */
+function every(gapMs) {
+  return ({ parts }, response) => {
+    const start = performance.now();
+    function send(position) {
+      if (position === parts.length - 1) return response.end(parts[position]);
+      response.write(parts[position]);
+      setTimeout(send, Math.max(1, Math.round(start + (position + 1) * gapMs - performance.now())), position + 1);
+    }
+    send(0);
+  };
+}
+
 const PACES = {
   burst: ({ whole }, response) => response.end(whole),
   "opening-first"({ parts }, response, { opening }) {
@@ -25,13 +36,8 @@ const PACES = {
     setTimeout(() => response.end(parts.slice(opening.length + 1).join("")), 2);
   },
   flood: ({ parts }, response) => Readable.from(parts).pipe(response),
-  async paced({ parts }, response) {
-    for (const part of parts) {
-      response.write(part);
-      await sleep(1);
-    }
-    response.end();
-  },
+  paced: every(1),
+  live: every(EVENT_GAP_MS),
 };
 
 /** A subject sends the same bytes each time, so each of its requests is read only once. */
@@ -45,7 +51,7 @@ function isWhole(body, dialect, steps) {
   return isDeepStrictEqual(got, meant) && Boolean(checked.add(key));
 }
 
-const server = createServer({ keepAliveTimeout: 600_000 }, async (request, response) => {
+await serve(process.argv[2], async (request, response) => {
   const dialect = Object.values(DIALECTS).find(({ path }) => path === request.url);
   const body = Buffer.concat(await request.toArray());
   const at = body.indexOf("events=");
@@ -56,5 +62,3 @@ const server = createServer({ keepAliveTimeout: 600_000 }, async (request, respo
   response.writeHead(200, { "content-type": "text/event-stream" });
   PACES[pace](streamOf(dialect, Number(events)), response, dialect);
 });
-
-process.on("disconnect", () => process.exit()).send((await listen(server)).url);

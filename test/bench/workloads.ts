@@ -1,4 +1,4 @@
-const times = (length, make) => Array.from({ length }, (_, index) => make(index));
+export const times = (length, make) => Array.from({ length }, (_, index) => make(index));
 
 /** A reply's pieces, each different from the one before. */
 export const wordsOf = (events) => times(events, (index) => ` word${index}`);
@@ -13,6 +13,10 @@ export const SHORT = workload({ events: 5, pace: "opening-first" });
 export const burst = (events) => workload({ events });
 export const paced = (events) => workload({ events, pace: "paced" });
 export const flood = (events) => workload({ events, pace: "flood" });
+
+/** As a model writes: 500 events take 10 s. */
+export const EVENT_GAP_MS = 20;
+export const live = (events) => workload({ events, pace: "live" });
 
 const prose = (sentences) =>
   times(sentences, (index) => `Rule ${index}: read a file before you change it — and say what you did.`).join("\n");

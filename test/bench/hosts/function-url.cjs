@@ -1,4 +1,4 @@
-// A built function behind the least of a Function URL. As in Lambda, an invocation outlasts its reply.
+// A built function behind the least of a Function URL, since in Lambda this work is not the function's.
 const { createServer } = require("node:http");
 const { pathToFileURL } = require("node:url");
 
@@ -9,15 +9,17 @@ globalThis.awslambda = {
 
 const context = { getRemainingTimeInMillis: () => 900_000 };
 
+function eventOf({ url, headers, method }, chunks) {
+  const [rawPath, rawQueryString = ""] = url.split("?");
+  const isBase64Encoded = headers["content-type"] !== "application/json";
+  const body = (chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)).toString(isBase64Encoded ? "base64" : "utf8");
+  return { rawPath, rawQueryString, headers, requestContext: { http: { method } }, body, isBase64Encoded };
+}
+
 import(pathToFileURL(process.argv[2])).then(({ handler }) =>
   createServer((request, response) => {
     const chunks = [];
     request.on("data", (chunk) => chunks.push(chunk));
-    request.on("end", () => {
-      const { url: rawPath, headers, method } = request;
-      const body = Buffer.concat(chunks).toString();
-      const event = { rawPath, rawQueryString: "", headers, requestContext: { http: { method } }, body };
-      globalThis.invocation = handler(event, response, context);
-    });
+    request.on("end", () => handler(eventOf(request, chunks), response, context));
   }).listen(),
 );

@@ -1,8 +1,11 @@
 // The first floor: bytes up and bytes back, unread.
-const { createServer, request } = require("node:http");
+const { createServer } = require("node:http");
+
+const [, , provider] = process.argv;
+const { request } = require(provider.startsWith("https:") ? "node:https" : "node:http");
 
 createServer((incoming, outgoing) => {
-  const upstream = request(process.argv[2] + incoming.url, { method: "POST" }, (reply) =>
+  const upstream = request(provider + incoming.url, { method: "POST" }, (reply) =>
     reply.pipe(outgoing.writeHead(200, { "content-type": "text/event-stream" })),
   );
   incoming.pipe(upstream);

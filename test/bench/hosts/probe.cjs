@@ -24,8 +24,5 @@ subscribe("http.server.response.finish", () => {
   replied = cpu();
 });
 
-process.on("message", async (question) => {
-  if (question === "settle") await globalThis.invocation;
-  process.send({ arrived, replied, settled: cpu(), rss: process.memoryUsage.rss() / 2 ** 20 });
-});
+process.on("message", () => process.send({ arrived, replied, now: cpu(), rss: process.memoryUsage.rss() / 2 ** 20 }));
 process.on("disconnect", () => process.exit());

@@ -1,0 +1,82 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { cliStart } from "../operations/cli.ts";
+import { CONVERSATIONS, LIMITED, PLAIN, STORED } from "../operations/conversations.ts";
+import { MEDIA } from "../operations/media.ts";
+import { REPORTS } from "../operations/reports.ts";
+import { startRunner } from "../operations/runner.ts";
+import { TEXT } from "../operations/text.ts";
+import { options } from "../options.ts";
+import { printTable, verdict } from "../report.ts";
+import { median } from "../statistics.ts";
+
+const LIMIT = 1.5;
+const TURNS = { small: { rounds: 12, perTurn: 3 }, large: { rounds: 6, perTurn: 2 } };
+const CLI = "The CLI's start";
+
+/** The reports come first, so that they read the same table whichever others run. */
+const SCENARIOS = [...REPORTS, ...CONVERSATIONS, ...TEXT, ...MEDIA];
+
+export async function operations(folder) {
+  await using runner = await startRunner(folder);
+  const isWanted = (title) => new RegExp(options.match, "i").test(title);
+  const results = [];
+  const add = (title, medians) => results.push({ title, total: medians("total"), cpu: medians("cpu") });
+  for (const scenario of SCENARIOS) {
+    for (const size of Object.keys(scenario.sizes ?? { small: 1 })) {
+      const title = `${scenario.title}, ${size}`;
+      if (isWanted(title)) add(title, await runner.run(scenario, size, TURNS[size]));
+    }
+  }
+  if (isWanted(CLI)) add(CLI, await cliStart(folder));
+
+  const judged = (values, own) => (own in values ? verdict(values[own] / values.floor, LIMIT) : "");
+  const cells = (values) => [values.floor, values.url, values.web, judged(values, "url"), judged(values, "web")];
+  const head = (figure) => [`${figure}: floor`, "URL", "Web", "URL ratio", "Web ratio"];
+  printTable([
+    ["Operation", ...head("Last byte, ms"), ...head("CPU ms")],
+    ...results.map(({ title, total, cpu }) => [title, ...cells(total), ...cells(cpu)]),
+  ]);
+  return Object.entries({ total: "last byte", cpu: "CPU" }).map(([figure, name]) => [
+    `Any other operation, ${name}`,
+    `≤ ${LIMIT} × JSON`,
+    ...["url", "web"].map((own) =>
+      summary(
+        results.map((result) => result[figure]),
+        own,
+      ),
+    ),
+  ]);
+}
+
+function summary(figures, own) {
+  const ratios = figures.filter((values) => own in values).map((values) => values[own] / values.floor);
+  if (ratios.length === 0) return "";
+  const within = `${ratios.filter((ratio) => ratio <= LIMIT).length} of ${ratios.length} within`;
+  return `${verdict(Math.max(...ratios), LIMIT)} at worst; median ${median(ratios).toFixed(2)}; ${within}`;
+}
+
+const ROUND_TRIP_MS = 5;
+
+/** An instance trusts what it has read for 1.5 s. */
+const SPARSE = { rounds: 6, beforeRound: () => sleep(1600) };
+
+/** What a request waits for when the table is as far away as a deployed one. */
+export async function table(folder) {
+  await using runner = await startRunner(folder, ROUND_TRIP_MS);
+  async function row(title, scenario, size, turns = { rounds: 21, perTurn: 3 }) {
+    const medians = await runner.run(scenario, size, turns);
+    const of = (own) => ["firstToken", "total", "untilLogged"].map((figure) => medians(figure)[own]);
+    return [title, medians("total").floor, ...of("url"), ...of("web")];
+  }
+  const head = (own) => [`${own}: first byte`, "Last byte", "Work done"];
+  printTable([
+    [`With ${ROUND_TRIP_MS} ms to the table, ms`, "Floor", ...head("URL"), ...head("Web")],
+    await row("Warm", PLAIN, "small"),
+    await row("Sparse traffic, with stale reads", PLAIN, "small", SPARSE),
+    await row(LIMITED.title, LIMITED, "small"),
+    await row("The same, with stale reads", LIMITED, "small", SPARSE),
+    await row(`${STORED.title} of ${STORED.sizes.small} turns`, STORED, "small"),
+    await row(`${STORED.title} of ${STORED.sizes.large} turns`, STORED, "large", TURNS.large),
+  ]);
+  return [];
+}
