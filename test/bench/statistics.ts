@@ -4,7 +4,7 @@ export const sum = (values) => values.reduce((total, value) => total + value, 0)
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 export const byName = (list, make) => Object.fromEntries(list.map((one) => [one.name, make(one)]));
 export const mapValues = (object, change) =>
-  Object.fromEntries(Object.entries(object).map(([key, one]) => [key, change(one)]));
+  Object.fromEntries(Object.entries(object).map(([key, one]) => [key, change(one, key)]));
 
 /**
  * Runs the calls in turns, and starts each round with another, so that drift hits all alike. The first

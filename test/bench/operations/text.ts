@@ -34,8 +34,8 @@ const VECTORS = {
     }),
     holds: ({ embeddings }, vectors) =>
       isDeepStrictEqual(
-        embeddings.map(({ values }) => values),
-        vectors,
+        embeddings.map(({ values }) => base64(values)),
+        vectors.map(base64),
       ),
     model: "gemini/gemini-embedding-001",
     path: ":batchEmbedContents",
