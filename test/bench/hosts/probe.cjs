@@ -12,6 +12,8 @@ function cpu() {
 const { listen } = Server.prototype;
 Server.prototype.listen = function (...settings) {
   this.once("listening", () => process.send(this.address().port));
+  // A connection that ended while idle could meet the next request as it closes.
+  this.keepAliveTimeout = 0;
   const onListening = settings.find((setting) => typeof setting === "function");
   return listen.call(this, 0, "127.0.0.1", onListening);
 };

@@ -9,17 +9,14 @@ import { interleave, mapValues, sum } from "../statistics.ts";
 import { floors } from "../subjects.ts";
 import { times } from "../workloads.ts";
 import { inputsOf } from "./inputs.ts";
-import { LISTS } from "./text.ts";
 
 /** Different inputs, which a scenario's calls take in turn. */
 const VARIANTS = 3;
 
 function configuration(url) {
   const accounts = { main: { apiKey: "made-up" } };
-  const lists = Object.values(LISTS).map((count) => `list${count}`);
   const limits = { monthlyBudget: 1_000_000, requestsPerMinute: 100_000, tokensPerMinute: 1_000_000_000 };
-  const listers = Object.fromEntries(lists.map((name) => [name, { models: [`${name}/*`] }]));
-  const keys = { plain: {}, reported: {}, limited: { limits }, ...listers };
+  const keys = { plain: {}, reported: {}, limited: { limits } };
   return {
     providers: {
       chat: { baseUrl: `${url}/v1`, accounts },
@@ -28,7 +25,6 @@ function configuration(url) {
       gemini: { runtime: "gemini", baseUrl: url, accounts },
       // Without a key, calls are signed with the function's own.
       bedrock: { runtime: "bedrock", baseUrl: url, accounts: { main: {} } },
-      ...Object.fromEntries(lists.map((name) => [name, { baseUrl: `${url}/${name}`, accounts }])),
     },
     search: { engine: "tavily", baseUrl: url, apiKey: "made-up" },
     keys: Object.fromEntries(Object.entries(keys).map(([name, key]) => [name, { ...key, secret: secretOf(name) }])),

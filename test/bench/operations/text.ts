@@ -105,22 +105,26 @@ const completions = (provider, stream) => ({
   },
 });
 
-/** Each size has a provider of its own, and a key for that provider alone, since a list is kept for a minute. */
-export const LISTS = { small: 10, large: 1000 };
+const IDS = times(100, (at) => `model-${at}`);
 
-const modelList = {
-  title: "Model list",
-  sizes: LISTS,
-  make(_, count) {
-    const data = times(count, (at) => ({ id: `model-${at}`, object: "model", created: 1, owned_by: "bench" }));
-    return {
-      method: "GET",
-      path: "/openai/v1/models",
-      key: `list${count}`,
-      script: [{ path: `/list${count}/models`, needs: [], ...json({ object: "list", data }) }],
-      check: (reply) => JSON.parse(reply).data.length === count,
-    };
+/** Every provider gets the same list, in all their formats at once. */
+const LISTING = json({
+  data: IDS.map((id) => ({ id, object: "model", created: 1, owned_by: "bench" })),
+  models: IDS.map((id) => ({ name: `models/${id}`, supportedGenerationMethods: ["generateContent"] })),
+});
+
+const models = {
+  title: "Models",
+  sizes: {
+    small: ["models/chat/model-7", ({ id }) => id === "chat/model-7"],
+    large: ["models", ({ data }) => data.filter(({ id }) => id.includes("/model-")).length === 4 * IDS.length],
   },
+  make: (_, [path, holds]) => ({
+    method: "GET",
+    path: `/openai/v1/${path}`,
+    script: [{ path: "/models", needs: [], ...LISTING }],
+    check: (reply) => holds(JSON.parse(reply)),
+  }),
 };
 
 function mcp(method, params) {
@@ -160,7 +164,7 @@ export const TEXT = [
   embeddings("gemini", "base64"),
   rerank,
   ...["chat", "messages"].flatMap((provider) => [completions(provider, false), completions(provider, true)]),
-  modelList,
+  models,
   mcpTools,
   mcpChat,
 ];

@@ -10,6 +10,8 @@ import { burst, EVENT_GAP_MS, live, times } from "../workloads.ts";
 /** The most that a web function takes at once. */
 const CROWD = 128;
 const EVENTS = 500;
+/** Between two looks at the memory. Each costs the subject a little. */
+const SAMPLE_MS = 1000;
 
 /**
  * A warm process's figures for each of so many streams at once, the work after their replies included. They
@@ -19,10 +21,9 @@ async function streamsAtOnce(subject, atOnce, { events = EVENTS, passthrough = f
   await using instance = await startInstance(subject);
   async function wave(workload, streams, overMs) {
     const call = conversationCall(subject, workload, passthrough);
-    const sampling = setInterval(instance.readMeters, 250);
-    const sent = times(streams, (at) => sleep((at * overMs) / streams).then(() => instance.send(call)));
-    const replies = await Promise.all(sent).finally(() => clearInterval(sampling));
-    return { replies, cpu: (await instance.settle()).now };
+    const sent = Promise.all(times(streams, (at) => sleep((at * overMs) / streams).then(() => instance.send(call))));
+    while (!(await Promise.race([sent, sleep(SAMPLE_MS)]))) await instance.readMeters();
+    return { replies: await sent, cpu: (await instance.settle()).now };
   }
   // A process that has served for a while has compiled its code, and has its connections open.
   for (let made = 0; made < 100; made++) await instance.prepare(burst(20), { passthrough })();
