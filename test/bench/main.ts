@@ -33,5 +33,5 @@ for (const name of names) {
 }
 if (targets.length > 0) {
   console.log(`## Targets, at ${process.uptime().toFixed(0)} s\n`);
-  printTable([["Measure", "Target", "Function URL", "Web"], ...targets]);
+  printTable([["Measure", "Target", "Function URL", "Web", "Dragoman O, with Portkey as its peer"], ...targets]);
 }

@@ -3,7 +3,7 @@ export const verdict = (value, limit) => `${value.toFixed(2)} ${value <= limit ?
 
 /** Prints rows as Markdown. Numbers get three digits. */
 export function printTable(rows) {
-  const texts = rows.map((row) => row.map((cell) => (typeof cell === "string" ? cell : figure(cell))));
+  const texts = rows.map((row) => rows[0].map((_, at) => (typeof row[at] === "string" ? row[at] : figure(row[at]))));
   const widths = texts[0].map((_, column) => Math.max(...texts.map((row) => row[column].length)));
   const line = (row) => `| ${row.map((cell, column) => cell.padEnd(widths[column])).join(" | ")} |`;
   const [head, ...body] = texts;
@@ -27,9 +27,12 @@ export function printSubjects(rows) {
   printTable([["Measure", ...names.map((name) => COLUMNS[name])], ...body]);
 }
 
-/** A row of the last table: the Anthropic function and the web server, against a floor or a peer. */
-export function against(measure, values, limit, other) {
-  const judged = (own) =>
-    own in values ? (other in values ? verdict(values[own] / values[other], limit) : "no peer") : "";
-  return [measure, `≤ ${limit} × ${other}`, judged("anthropic"), judged("web")];
+/** A row of the last table. Where the others meet llms, Dragoman O meets the peer that takes its requests. */
+export function against(measure, values, limit, floorOrPeer) {
+  function judged(own, other = floorOrPeer) {
+    if (!(own in values)) return "";
+    return other in values ? verdict(values[own] / values[other], limit) : "no peer";
+  }
+  const openai = judged("openai", floorOrPeer === "llms" ? "portkey" : floorOrPeer);
+  return [measure, `≤ ${limit} × ${floorOrPeer}`, judged("anthropic"), judged("web"), openai];
 }

@@ -10,7 +10,8 @@ const { chat, messages } = DIALECTS;
 
 export function floors({ url, trust }) {
   const shared = { args: [url], env: trust, client: chat, route: () => ({ path: chat.path, model: chat.model }) };
-  return ["pipe", "json"].map((name) => ({ name, file: `hosts/${name}.cjs`, ...shared }));
+  const floor = (name) => ({ name, file: `hosts/${name}.cjs`, ...shared });
+  return { pipe: floor("pipe"), json: floor("json") };
 }
 
 /** Two of the functions and the web server, with this many accounts at each of two providers. */

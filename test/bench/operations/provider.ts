@@ -14,7 +14,8 @@ function holdsInOrder(body, marks) {
 
 process.on("message", (message) => {
   process.send(kept ?? []);
-  [script, kept] = [message.script, message.keep ? [] : undefined];
+  script = message.script.map((line) => ({ ...line, body: Buffer.from(line.body) }));
+  kept = message.keep ? [] : undefined;
 });
 
 await serve(process.argv[2], async (request, response) => {

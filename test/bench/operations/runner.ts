@@ -51,7 +51,7 @@ export async function startRunner(folder, roundTripMs = 0) {
   await using starting = new AsyncDisposableStack();
   const rig = starting.use(await startRig(folder, { provider: "operations/provider.ts" }));
   const { program } = await rig.deploy(configuration(rig.url), roundTripMs);
-  const programs = [floors(rig)[1], ...["web", ...Object.keys(FUNCTIONS)].map(program)];
+  const programs = [floors(rig).json, ...["web", ...Object.keys(FUNCTIONS)].map(program)];
   const [floor, web, ...functions] = starting.use(await startInstances(programs));
   const functionFor = ({ path }) => functions.find(({ name }) => FUNCTIONS[name].prefix.test(path));
 
@@ -73,7 +73,7 @@ export async function startRunner(folder, roundTripMs = 0) {
     const relays = made.length > 0 ? made : [{ request: { ...call, path: own.path }, reply }];
     return {
       script: made.length > 0 ? call.script : [...call.script, own],
-      calls: relays.map(({ request, reply }) => ({ ...request, isRight: (bytes) => bytes.equals(Buffer.from(reply)) })),
+      calls: relays.map(({ request, reply }) => ({ ...request, isRight: (bytes) => bytes.equals(reply) })),
     };
   }
 

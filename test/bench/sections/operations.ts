@@ -10,23 +10,27 @@ import { printTable, verdict } from "../report.ts";
 import { median } from "../statistics.ts";
 
 const LIMIT = 1.5;
-const TURNS = { small: { rounds: 12, perTurn: 3 }, large: { rounds: 6, perTurn: 2 } };
+/** The fewer that `--match` leaves, the longer each runs. */
+const SECONDS = { all: 100, each: 10 };
 const CLI = "The CLI's start";
 
 /** The reports come first, so that they read the same table whichever others run. */
-const SCENARIOS = [...REPORTS, ...CONVERSATIONS, ...TEXT, ...MEDIA];
+const CASES = [...REPORTS, ...CONVERSATIONS, ...TEXT, ...MEDIA].flatMap((scenario) =>
+  Object.keys(scenario.sizes ?? { small: 1 }).map((size) => ({ title: `${scenario.title}, ${size}`, scenario, size })),
+);
+
+/** So that the first cases do not pay for compiling what all requests share. */
+const WARM_UPS = CONVERSATIONS.filter(({ title }) => title.endsWith("to chat, streamed"));
 
 export async function operations(folder) {
   await using runner = await startRunner(folder);
   const isWanted = (title) => new RegExp(options.match, "i").test(title);
+  const wanted = CASES.filter(({ title }) => isWanted(title));
+  const turns = { rounds: 6, perTurn: 2, seconds: Math.min(SECONDS.each, SECONDS.all / wanted.length) };
+  for (const scenario of WARM_UPS) await runner.run(scenario, "small", { ...turns, seconds: 2 });
   const results = [];
   const add = (title, medians) => results.push({ title, total: medians("total"), cpu: medians("cpu") });
-  for (const scenario of SCENARIOS) {
-    for (const size of Object.keys(scenario.sizes ?? { small: 1 })) {
-      const title = `${scenario.title}, ${size}`;
-      if (isWanted(title)) add(title, await runner.run(scenario, size, TURNS[size]));
-    }
-  }
+  for (const { title, scenario, size } of wanted) add(title, await runner.run(scenario, size, turns));
   if (isWanted(CLI)) add(CLI, await cliStart(folder));
 
   const judged = (values, own) => (own in values ? verdict(values[own] / values.floor, LIMIT) : "");
@@ -63,7 +67,7 @@ const SPARSE = { rounds: 6, beforeRound: () => sleep(1600) };
 /** What a request waits for when the table is as far away as a deployed one. */
 export async function table(folder) {
   await using runner = await startRunner(folder, ROUND_TRIP_MS);
-  async function row(title, scenario, size, turns = { rounds: 21, perTurn: 3 }) {
+  async function row(title, scenario, size, turns = { rounds: 15, perTurn: 3 }) {
     const medians = await runner.run(scenario, size, turns);
     const of = (own) => ["firstToken", "total", "untilLogged"].map((figure) => medians(figure)[own]);
     return [title, medians("total").floor, ...of("url"), ...of("web")];
@@ -76,7 +80,7 @@ export async function table(folder) {
     await row(LIMITED.title, LIMITED, "small"),
     await row("The same, with stale reads", LIMITED, "small", SPARSE),
     await row(`${STORED.title} of ${STORED.sizes.small} turns`, STORED, "small"),
-    await row(`${STORED.title} of ${STORED.sizes.large} turns`, STORED, "large", TURNS.large),
+    await row(`${STORED.title} of ${STORED.sizes.large} turns`, STORED, "large", { rounds: 12 }),
   ]);
   return [];
 }

@@ -7,7 +7,7 @@ import { agent, burst, paced, SHORT } from "../workloads.ts";
 
 async function everySubject(rig) {
   const { counts, ...own } = await dragoman(rig);
-  return { counts, own, subjects: [...floors(rig), ...Object.values(own), ...peers(rig)] };
+  return { counts, own, subjects: [...Object.values({ ...floors(rig), ...own }), ...peers(rig)] };
 }
 
 export async function cold(folder) {
@@ -41,11 +41,12 @@ export async function warm(folder) {
     ["Passthrough event in a burst, CPU µs", await bursts({ passthrough: true }), 1.5, "pipe"],
     ["380 KB agent request, ms", (await run(agent(100), { rounds: 28, perTurn: 5 }))("total"), 0.8, "llms"],
   ];
+  const oneByOne = (await run(paced(200), { rounds: 7 }))("cpu", 1000 / 200);
+  targeted.push(["Peak memory, one request at a time, MB", byName(instances, ({ peakRss }) => peakRss), 0.5, "llms"]);
   printSubjects([
     ...targeted,
-    ["Converted event, one by one, CPU µs", (await run(paced(200), { rounds: 7 }))("cpu", 1000 / 200)],
+    ["Converted event, one by one, CPU µs", oneByOne],
     ["After a short reply, CPU ms", short("cpuAfter")],
-    ["Peak memory, MB", byName(instances, ({ peakRss }) => peakRss)],
   ]);
   await printAwsCalls(own.anthropic, counts);
   return targeted.map((row) => against(...row));

@@ -3,7 +3,7 @@ import { conversationCall, startInstance } from "../instance.ts";
 import { options } from "../options.ts";
 import { against, figure, printSubjects, printTable, verdict } from "../report.ts";
 import { startRig } from "../rig.ts";
-import { mapValues, median } from "../statistics.ts";
+import { interleave, mapValues, median } from "../statistics.ts";
 import { dragoman, floors, peers } from "../subjects.ts";
 import { burst, EVENT_GAP_MS, live, times } from "../workloads.ts";
 
@@ -26,7 +26,7 @@ async function streamsAtOnce(subject, atOnce, { events = EVENTS, passthrough = f
     return { replies: await sent, cpu: (await instance.settle()).now };
   }
   // A process that has served for a while has compiled its code, and has its connections open.
-  for (let made = 0; made < 100; made++) await instance.prepare(burst(20), { passthrough })();
+  await interleave({ only: instance.prepare(burst(20), { passthrough }) }, { rounds: 300 });
   const before = await wave(live(50), atOnce, 500);
   const logged = instance.log.bytes;
   await counts?.();
@@ -53,7 +53,7 @@ export async function crowd(folder) {
     for (const subject of subjects) runs[subject.name] = await streamsAtOnce(subject, CROWD, { events, passthrough });
     return runs;
   }
-  const bare = await each(floors(rig), true);
+  const bare = await each([floors(rig).pipe], true);
   const runs = { converted: await each(gateways, false), passthrough: await each(gateways, true) };
   const rows = Object.entries(runs).flatMap(([kind, run]) => {
     const row = (title, read) => [`${CROWD} streams, ${kind}, ${title}`, mapValues({ ...bare, ...run }, read)];
