@@ -19,7 +19,7 @@ const CASES = [...REPORTS, ...CONVERSATIONS, ...TEXT, ...MEDIA].flatMap((scenari
   Object.keys(scenario.sizes ?? { small: 1 }).map((size) => ({ title: `${scenario.title}, ${size}`, scenario, size })),
 );
 
-/** So that the first cases do not pay for compiling what all requests share. */
+/** So that the first cases do not pay for compiling what all share. Chosen cases run long enough to do without. */
 const WARM_UPS = CONVERSATIONS.filter(({ title }) => title.endsWith("to chat, streamed"));
 
 export async function operations(folder) {
@@ -27,7 +27,7 @@ export async function operations(folder) {
   const isWanted = (title) => new RegExp(options.match, "i").test(title);
   const wanted = CASES.filter(({ title }) => isWanted(title));
   const turns = { rounds: 6, perTurn: 2, seconds: Math.min(SECONDS.each, SECONDS.all / wanted.length) };
-  for (const scenario of WARM_UPS) await runner.run(scenario, "small", { ...turns, seconds: 2 });
+  for (const scenario of options.match ? [] : WARM_UPS) await runner.run(scenario, "small", { ...turns, seconds: 2 });
   const results = [];
   const add = (title, medians) => results.push({ title, total: medians("total"), cpu: medians("cpu") });
   for (const { title, scenario, size } of wanted) add(title, await runner.run(scenario, size, turns));
