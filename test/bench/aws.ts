@@ -18,7 +18,7 @@ async function callTable(operation, input, { "content-length": _, ...headers }) 
   const body = JSON.stringify({ ...input, ReturnConsumedCapacity: "TOTAL" });
   const [answer] = await once(request(database.url, { method: "POST", headers }).end(body), "response");
   const { ConsumedCapacity = {}, ...output } = await json(answer);
-  const kind = /^(Put|Update|Delete)Item$/.test(operation) ? "writeUnits" : "readUnits";
+  const kind = /Get|Query|Scan/.test(operation) ? "readUnits" : "writeUnits";
   for (const { CapacityUnits } of [ConsumedCapacity].flat()) counts[kind] += CapacityUnits || 1;
   return [answer.statusCode, output];
 }

@@ -50,7 +50,7 @@ function inTurn(list, use) {
 export async function startRunner(folder, roundTripMs = 0) {
   await using starting = new AsyncDisposableStack();
   const rig = starting.use(await startRig(folder, { provider: "operations/provider.ts" }));
-  const { program } = await rig.deploy(configuration(rig.url), roundTripMs);
+  const { program, counts } = await rig.deploy(configuration(rig.url), roundTripMs);
   const programs = [floors(rig).json, ...["web", ...Object.keys(FUNCTIONS)].map(program)];
   const [floor, web, ...functions] = starting.use(await startInstances(programs));
   const functionFor = ({ path }) => functions.find(({ name }) => FUNCTIONS[name].prefix.test(path));
@@ -67,11 +67,13 @@ export async function startRunner(folder, roundTripMs = 0) {
   async function relaysOf(call) {
     await send(call);
     await rig.provider.ask({ script: call.script, keep: true });
+    await counts();
     const { type, reply } = await functionFor(call).measure(call);
     const made = await rig.provider.ask({ script: [] });
     const own = { path: `/own/${crypto.randomUUID()}`, needs: [], type, body: reply };
     const relays = made.length > 0 ? made : [{ request: { ...call, path: own.path }, reply }];
     return {
+      tableCalls: sum(Object.values((await counts()).calls)),
       script: made.length > 0 ? call.script : [...call.script, own],
       calls: relays.map(({ request, reply }) => ({ ...request, isRight: (bytes) => bytes.equals(reply) })),
     };
@@ -83,7 +85,7 @@ export async function startRunner(folder, roundTripMs = 0) {
     return mapValues(samples[0], (_, figure) => sum(samples.map((sample) => sample[figure])));
   }
 
-  /** The medians of the `floor`, of the function behind its `url` and of the `web` server. */
+  /** The medians of the `floor`, of the function behind its `url` and of the `web` server, and a warm call's AWS calls. */
   async function run({ title, sizes, key, setUp, make }, size, turns) {
     const inputs = inputsOf(`${options.seed} ${title} ${size}`);
     const prepared = await setUp?.(inputs, sizes?.[size], async (made) => String((await send(callOf(made))).reply));
@@ -94,7 +96,8 @@ export async function startRunner(folder, roundTripMs = 0) {
     const own = functionFor(calls[0]);
     const subjects = { url: own, ...(own.name !== "admin" && { web }) };
     const measures = mapValues(subjects, (instance) => inTurn(calls, (call) => figuresOf(instance, call)));
-    return interleave({ floor: inTurn(relays, relay), ...measures }, turns);
+    const medians = await interleave({ floor: inTurn(relays, relay), ...measures }, turns);
+    return { medians, tableCalls: Math.min(...relays.map(({ tableCalls }) => tableCalls)) };
   }
 
   const running = starting.move();

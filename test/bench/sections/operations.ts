@@ -29,16 +29,17 @@ export async function operations(folder) {
   const turns = { rounds: 6, perTurn: 2, seconds: Math.min(SECONDS.each, SECONDS.all / wanted.length) };
   for (const scenario of options.match ? [] : WARM_UPS) await runner.run(scenario, "small", { ...turns, seconds: 2 });
   const results = [];
-  const add = (title, medians) => results.push({ title, total: medians("total"), cpu: medians("cpu") });
+  const add = (title, { medians, tableCalls = 0 }) =>
+    results.push({ title, tableCalls: String(tableCalls), total: medians("total"), cpu: medians("cpu") });
   for (const { title, scenario, size } of wanted) add(title, await runner.run(scenario, size, turns));
-  if (isWanted(CLI)) add(CLI, await cliStart(folder));
+  if (isWanted(CLI)) add(CLI, { medians: await cliStart(folder) });
 
   const judged = (values, own) => (own in values ? verdict(values[own] / values.floor, LIMIT) : "");
   const cells = (values) => [values.floor, values.url, values.web, judged(values, "url"), judged(values, "web")];
   const head = (figure) => [`${figure}: floor`, "URL", "Web", "URL ratio", "Web ratio"];
   printTable([
-    ["Operation", ...head("Last byte, ms"), ...head("CPU ms")],
-    ...results.map(({ title, total, cpu }) => [title, ...cells(total), ...cells(cpu)]),
+    ["Operation", "Table calls", ...head("Last byte, ms"), ...head("CPU ms")],
+    ...results.map(({ title, tableCalls, total, cpu }) => [title, tableCalls, ...cells(total), ...cells(cpu)]),
   ]);
   return Object.entries({ total: "last byte", cpu: "CPU" }).map(([figure, name]) => [
     `Any other operation, ${name}`,
@@ -68,7 +69,7 @@ const SPARSE = { rounds: 6, beforeRound: () => sleep(1600) };
 export async function table(folder) {
   await using runner = await startRunner(folder, ROUND_TRIP_MS);
   async function row(title, scenario, size, turns = { rounds: 15, perTurn: 3 }) {
-    const medians = await runner.run(scenario, size, turns);
+    const { medians } = await runner.run(scenario, size, turns);
     const of = (own) => ["firstToken", "total", "untilLogged"].map((figure) => medians(figure)[own]);
     return [title, medians("total").floor, ...of("url"), ...of("web")];
   }
