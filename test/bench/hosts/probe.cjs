@@ -12,6 +12,8 @@ function cpu() {
 const { listen } = Server.prototype;
 Server.prototype.listen = function (...settings) {
   this.once("listening", () => process.send(this.address().port));
+  // A connection that ended while idle could meet the next request as it closes.
+  this.keepAliveTimeout = 0;
   const onListening = settings.find((setting) => typeof setting === "function");
   return listen.call(this, 0, "127.0.0.1", onListening);
 };
@@ -24,8 +26,5 @@ subscribe("http.server.response.finish", () => {
   replied = cpu();
 });
 
-process.on("message", async (question) => {
-  if (question === "settle") await globalThis.invocation;
-  process.send({ arrived, replied, settled: cpu(), rss: process.memoryUsage.rss() / 2 ** 20 });
-});
+process.on("message", () => process.send({ arrived, replied, now: cpu(), rss: process.memoryUsage.rss() / 2 ** 20 }));
 process.on("disconnect", () => process.exit());
