@@ -8,8 +8,8 @@ import { payersOf, subjectOf } from "./payers.ts";
 export function offeredKeys(request: HttpRequest): string[] {
   const { headers, query } = request;
   const secrets = [bearerToken(request), headers["x-api-key"], headers["x-goog-api-key"], query.get("key")];
-  const offered = new Set(secrets.flatMap((secret) => secret || []));
-  if (offered.size > 0) return [...offered].map(hashKey);
+  const offered = secrets.filter((secret, at): secret is string => Boolean(secret) && secrets.indexOf(secret) === at);
+  if (offered.length > 0) return offered.map(hashKey);
   throw new GatewayError("unauthenticated", "Send a gateway key as a bearer token, or in x-api-key or x-goog-api-key.");
 }
 

@@ -39,8 +39,7 @@ export async function accept(surface: Surface, scope: RequestScope): Promise<Acc
   const remembered = snapshots.last(hashes);
   const reading = snapshots.current(hashes);
   const early = remembered && acceptAs(remembered);
-  await Promise.allSettled([reading, early]);
-  const current = await reading;
+  const current = await afterEnd(early, reading);
   const { caller, revoked } = current;
   if (caller) {
     const { name, team } = caller.key;
@@ -66,9 +65,16 @@ export async function admitAndRead(call: Call, endpoint: Endpoint): Promise<unkn
   const free = endpoint.free ?? isFreeMethod(call.request.method);
   const admitted = call.admission.check(call.key, free ? undefined : quote);
   // Both end before either's refusal counts, and a limit is reported before a fault in the body.
-  await Promise.allSettled([admitted, reading]);
-  await admitted;
+  await afterEnd(reading, admitted);
   return reading;
+}
+
+/** The outcome of `result`, but not before `other` has ended, well or not. */
+function afterEnd<Value>(other: Promise<unknown> | undefined, result: Promise<Value>): Promise<Value> {
+  const give = () => result;
+  // It may fail while `other` is still running.
+  result.catch(() => {});
+  return other?.then(give, give) ?? result;
 }
 
 const promptOnly = (input: unknown): Demand => ({

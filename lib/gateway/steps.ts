@@ -22,13 +22,16 @@ export function runSteps<Op extends Operation>(
   last: Next<Op>,
 ): Promise<Answer> {
   const all: readonly Step<Op>[] = [refuseOtherModels, ...steps];
-  const from =
-    (position: number): Next<Op> =>
-    async (current) => {
-      const step = all[position];
-      return step ? step(call, current, from(position + 1)) : last(current);
-    };
-  return from(0)(operation);
+  function run(position: number, current: Op): Promise<Answer> {
+    const step = all[position];
+    // An async function would put three more turns between each step and its answer.
+    try {
+      return step ? step(call, current, (changed) => run(position + 1, changed)) : last(current);
+    } catch (error) {
+      return Promise.reject(error);
+    }
+  }
+  return run(0, operation);
 }
 
 /** The provider would use those models without regard to the key's list, or its team's. */

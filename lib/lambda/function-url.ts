@@ -27,11 +27,13 @@ export const functionUrl = (): MiddlewareObj<UrlEvent | HttpRequest, HttpReply |
 
 function requestOf(event: UrlEvent, context: InvocationContext): HttpRequest {
   const { body = "", isBase64Encoded } = event;
+  const headers: Record<string, string> = {};
+  for (const name in event.headers) headers[name.toLowerCase()] = event.headers[name] ?? "";
   return {
     method: event.requestContext.http.method,
     path: event.rawPath,
     query: new URLSearchParams(event.rawQueryString),
-    headers: Object.fromEntries(Object.entries(event.headers).map(([name, value = ""]) => [name.toLowerCase(), value])),
+    headers,
     body: isBase64Encoded ? Buffer.from(body, "base64") : body,
     deadline: Date.now() + context.getRemainingTimeInMillis(),
     interrupted: context.interrupted,

@@ -46,8 +46,8 @@ export class Board {
 
   /** Reads those providers that have not been read lately. It never fails. */
   async refresh(providers: readonly string[]): Promise<void> {
-    const reads = providers.flatMap((provider) => this.#readOf(provider).refresh() ?? []);
-    if (reads.length > 0) await Promise.all(reads);
+    const reads = providers.map((provider) => this.#readOf(provider).refresh());
+    if (reads.some(Boolean)) await Promise.all(reads);
   }
 
   /** A shorter cooldown never replaces a longer one. */

@@ -67,7 +67,7 @@ export class Snapshots {
   /** What was last read for these key hashes, however old, if it had a valid key. It calls nothing. */
   last(hashes: readonly string[]): Snapshot | undefined {
     const view = this.#view.value;
-    const secrets = hashes.flatMap((hash) => this.#known.get(hash) ?? []);
+    const secrets = hashes.map((hash) => this.#known.get(hash)).filter((secret) => secret !== undefined);
     const caller = view && this.#callerAmong(secrets, view);
     return caller && { catalog: view.inventory.catalog, caller };
   }
@@ -78,7 +78,8 @@ export class Snapshots {
     const secrets = hashes.map((hash) => this.#secretOf(hash));
     // A revocation is for good, so it is not read again.
     const open = secrets.filter((secret) => !isRevoked(secret));
-    await Promise.all([this.#view.refresh(), ...open.map(({ indexed }) => indexed.refresh())]);
+    const reads = [this.#view.refresh(), ...open.map(({ indexed }) => indexed.refresh())];
+    if (reads.some(Boolean)) await Promise.all(reads);
     const view = this.#view.value;
     if (!view || askedAt - this.#view.readAt >= STALE_MS)
       throw this.#unavailable("its configuration", this.#view.failure);

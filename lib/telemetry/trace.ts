@@ -80,11 +80,11 @@ export class Trace {
   }
 
   get alerts(): string[] {
-    return this.#events.flatMap((event) => (event.type === "alerted" ? event.text : []));
+    return this.#events.filter((event) => event.type === "alerted").map(({ text }) => text);
   }
 
   get attempts(): Readonly<AttemptRecord>[] {
-    return this.#events.flatMap((event) => (event.type === "attempted" ? event.attempt : []));
+    return this.#events.filter((event) => event.type === "attempted").map(({ attempt }) => attempt);
   }
 }
 

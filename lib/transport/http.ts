@@ -52,10 +52,11 @@ export class HttpClient {
   /** One exchange. Redirects are not followed: they would carry the credential elsewhere. */
   async send(spec: HttpSpec, options: SendOptions): Promise<HttpResponse> {
     const response = await open(spec.url.protocol === "https:" ? this.#secure : this.#plain, spec, options, true);
-    const headers = Object.entries(response.headers).map(([name, value]) => [name, String(value)]);
+    const headers: Record<string, string> = {};
+    for (const name in response.headers) headers[name] = String(response.headers[name]);
     const hangUpIn = destroyUnfinished.bind(undefined, response);
     const body = new Flow<Uint8Array>((sink) => read(response, options, sink));
-    return { status: response.statusCode ?? 0, headers: Object.fromEntries(headers), body, hangUpIn };
+    return { status: response.statusCode ?? 0, headers, body, hangUpIn };
   }
 }
 

@@ -6,7 +6,7 @@ import { SSE_CONTENT_TYPE } from "../../protocols/shared/sse.ts";
 import type { Call } from "../call.ts";
 import type { Answer, StreamFormat } from "../operation.ts";
 import { ClientStream } from "./client-stream.ts";
-import { deadline } from "./deadline.ts";
+import { within } from "./within.ts";
 
 /** Gemini CLI waits a minute for headers, and CloudFront by default half of that. */
 const OPEN_WITHIN_MS = 20_000;
@@ -17,8 +17,7 @@ const ERROR_GAP_MS = 50;
 /** Opens the client's stream at the first output, or sooner if that takes long. Failover then goes on behind it. */
 export async function streamReplyInTime(call: Call, format: StreamFormat, answering: Promise<Answer>) {
   call.trace.record({ type: "streaming" });
-  const limit = deadline(call.trace.startedAt + OPEN_WITHIN_MS);
-  const answer = await Promise.race([answering, limit.passed]).finally(limit.cancel);
+  const answer = await within(call.trace.startedAt + OPEN_WITHIN_MS - Date.now(), answering);
   return streamReply(call, format, answer ?? answering);
 }
 

@@ -14,7 +14,7 @@ import type { Token } from "../../store/tokens.ts";
 import type { AttemptRecord } from "../../telemetry/trace.ts";
 import { type HttpResponse, type HttpSpec, readText } from "../../transport/http.ts";
 import type { Call } from "../call.ts";
-import { deadline } from "../streaming/deadline.ts";
+import { within } from "../streaming/within.ts";
 import { withProviderBody } from "./provider-body.ts";
 import { RememberedLookups } from "./remembered-lookups.ts";
 
@@ -106,9 +106,8 @@ export class AccountClient {
     }
     this.#isBillable = false;
     // An error's status says enough when its body breaks off or stalls.
-    const limit = deadline(Date.now() + ERROR_BODY_MS);
     const reading = readText(response, MAX_ERROR_BYTES).catch(() => undefined);
-    const body = (await Promise.race([reading, limit.passed]).finally(limit.cancel)) ?? "";
+    const body = (await within(ERROR_BODY_MS, reading)) ?? "";
     const error = this.reclassify(readFailure({ status, headers, body }, Date.now()), headers);
     if (!runtime.login || !this.#mayRenew || error.code !== "credentials_refused") throw error;
     this.#mayRenew = false;
@@ -150,9 +149,9 @@ export class AccountClient {
 
   /** Those of the response's headers that the client gets: the usual ones, and any `others`. */
   returnedHeaders({ headers }: HttpResponse, others: readonly string[] = []): Record<string, string> {
-    return Object.fromEntries(
-      [...RETURNED_HEADERS, ...others].flatMap((name) => (headers[name] ? [[name, this.redact(headers[name])]] : [])),
-    );
+    const returned: Record<string, string> = {};
+    for (const name of [...RETURNED_HEADERS, ...others]) if (headers[name]) returned[name] = this.redact(headers[name]);
+    return returned;
   }
 
   redact(text: string): string {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Adjustments } from "../../canonical/adjustments.ts";
 import { totalInput, totalOutput, type Usage } from "../../canonical/usage.ts";
 import { DEFAULT_TIMEOUTS } from "../../config/settings.ts";
@@ -261,7 +262,10 @@ export class Attempt {
     const { call, candidate } = this;
     const headers = this.client.replyHeaders;
     if (this.#operation.ignoresCooldowns || !Object.keys(headers).some((name) => QUOTA_HEADER.test(name))) return;
-    const noting = quota().then(({ noteAnnounced }) => noteAnnounced(call, candidate, headers));
+    // The client's first bytes go before this.
+    const noting = setImmediate()
+      .then(quota)
+      .then(({ noteAnnounced }) => noteAnnounced(call, candidate, headers));
     call.tasks.add("noting an account's quota", noting);
   }
 

@@ -2,23 +2,19 @@ import { plan } from "../../conversion/engine.ts";
 import type { Destination, Plan } from "../../conversion/plan.ts";
 import type { Repair } from "../../conversion/repairs/repair.ts";
 import type { Attempt } from "../../gateway/upstream/attempt.ts";
-import { Catalogues } from "../../models/catalogue.ts";
-import { traitsOf } from "../../models/families.ts";
 import { bestMatch } from "../../models/pattern.ts";
-import type { ModelTraits } from "../../models/traits.ts";
-import { modelBehind, vendorOf } from "../../models/vendor.ts";
+import { type ModelTraits, mergeTraits } from "../../models/traits.ts";
 import { loadProtocol } from "../../protocols/load.ts";
 import type { Protocol } from "../../protocols/protocol.ts";
 import type { ProtocolName } from "../../protocols/registry.ts";
 import type { Target } from "../../routing/catalog.ts";
 import type { LearnedModel } from "../../store/lessons.ts";
 import { lessonFor } from "./lessons.ts";
+import { PublishedTraits } from "./published-traits.ts";
 import type { Conversation } from "./read.ts";
 
 /** As much of an attempt as decides what it sends. */
 type Recipient = Pick<Attempt, "call" | "candidate" | "runtime" | "upstream" | "withoutReasoning">;
-
-type Traits = Partial<ModelTraits> | undefined;
 
 export interface Planned {
   readonly plan: Plan;
@@ -33,7 +29,8 @@ export async function planFor(
   spoken: readonly ProtocolName[],
   repairs: readonly Repair[] = [],
 ): Promise<Planned> {
-  const published = await publishedTraits(recipient);
+  const { instance } = recipient.call;
+  const published = await instance.state(PublishedTraits).of(instance, recipient.candidate);
   let refusal: unknown;
   const chosen = recipient.runtime.choose?.(spoken, conversation.inbound, recipient.upstream) ?? spoken;
   const own = conversation.forTarget?.(recipient.candidate, chosen);
@@ -60,17 +57,6 @@ export async function planTo(destination: Destination, conversation: Conversatio
     withPreset(inbound, { ...preset, defaults: free || compacts ? undefined : meant }, destination),
     destination,
   );
-}
-
-/** What the vendor's preset and the catalogue say, the stronger last. */
-async function publishedTraits({ call, candidate: { provider, model } }: Recipient): Promise<Traits[]> {
-  const id = modelBehind(provider, model);
-  const vendor = vendorOf(provider);
-  const entry = await call.instance.state(Catalogues).find(vendor?.catalogue, id);
-  // A preset describes the vendor's usual API, and not another that it also offers.
-  const usual = vendor?.runtime === provider.runtime && (provider.protocol ?? "openai-chat") === "openai-chat";
-  const preset = usual || vendor?.protocols ? vendor : undefined;
-  return [preset?.traits, entry?.traits, preset?.models?.find(([pattern]) => pattern.test(id))?.[1]];
 }
 
 /** A request with an alias's defaults was not written for its model either, whatever name it has. */
@@ -104,7 +90,7 @@ function destinationIn(
   protocol: Protocol,
   conversation: Conversation,
   recipient: Recipient,
-  { published, repairs }: { readonly published: readonly Traits[]; readonly repairs: readonly Repair[] },
+  { published, repairs }: { readonly published: ModelTraits; readonly repairs: readonly Repair[] },
 ): Omit<Planned, "plan"> {
   const { inbound, targets } = conversation;
   const { call, candidate, runtime, upstream } = recipient;
@@ -112,9 +98,8 @@ function destinationIn(
   const quirks = runtime.quirks?.(name, upstream, inbound);
   const learned = lessonFor(call, candidate, inbound, protocol);
   const pattern = provider.traits && bestMatch(Object.keys(provider.traits), model);
-  const traits = traitsOf(
-    modelBehind(provider, model),
-    ...published,
+  const traits = mergeTraits(
+    published,
     quirks?.traits,
     learned?.traits,
     pattern === undefined ? undefined : provider.traits?.[pattern],

@@ -23,6 +23,7 @@ export function redact(text: string, { provider, credential }: Upstream): string
   ];
   // The longest goes first, so that a secret which holds another does not survive in part.
   return secrets
+    .filter(({ length }) => length <= text.length)
     .sort((a, b) => b.length - a.length)
     .flatMap((secret) => [
       secret,
