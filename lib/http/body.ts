@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { GatewayError, invalid } from "../errors.ts";
 import { JsonDocument } from "../json/document.ts";
 import { LIMITS } from "../limits.ts";
@@ -13,10 +14,21 @@ const DECOMPRESSORS = new Map(
   } as const),
 );
 
+/** The budget, the endpoint and the history each read a body. An entry lives no longer than its request. */
+const decoded = new WeakMap<HttpRequest, string | Buffer>();
+
 /** The body with its content encoding undone. */
-export function bodyOf({ headers, body }: HttpRequest): string | Buffer {
-  const encoding = headers["content-encoding"]?.toLowerCase() ?? "identity";
-  if (encoding === "identity") return body;
+export function bodyOf(request: HttpRequest): string | Buffer {
+  const encoding = request.headers["content-encoding"]?.toLowerCase() ?? "identity";
+  if (encoding === "identity") return request.body;
+  const body = decoded.get(request) ?? asText(decompressed(request.body, encoding));
+  decoded.set(request, body);
+  return body;
+}
+
+const asText = (bytes: Buffer) => (isUtf8(bytes) ? bytes.toString() : bytes);
+
+function decompressed(body: string | Buffer, encoding: string): Buffer {
   const decompress = DECOMPRESSORS.get(encoding);
   if (!decompress) throw invalid("content-encoding", `must be one of ${[...DECOMPRESSORS.keys()].join(", ")}`);
   try {

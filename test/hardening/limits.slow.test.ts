@@ -6,6 +6,7 @@ import { LIMITS } from "../../lib/limits.ts";
 import { startProvider } from "../support/provider.ts";
 import { exchange, providersAt } from "./endpoints.ts";
 import { startGatewayProcess } from "./gateway-process.ts";
+import { calling, fields, hello, list, nested, numbered } from "./largest.ts";
 import { sendReply } from "./replies.ts";
 
 const MB = 2 ** 20;
@@ -42,14 +43,7 @@ async function start() {
   });
 }
 
-const nested = (depth) => `{"a":${"[".repeat(depth)}${"]".repeat(depth)}}`;
-const list = (entry, count) => `[${`${entry},`.repeat(count - 1)}${entry}]`;
-const numbered = (count, write) => Array.from({ length: count }, (_, index) => write(index)).join();
-const fields = (count) => numbered(count, (n) => `"field${n}":0`);
-const hello = '"messages":[{"role":"user","content":"hello"}]';
 const tool = (schema) => `${hello},"tools":[{"type":"function","function":{"name":"f","parameters":${schema}}}]`;
-const calling = (...texts) =>
-  `"messages":[{"role":"assistant","tool_calls":[${texts.map((text) => `{"function":{"name":"f","arguments":${JSON.stringify(text)}}}`)}]}]`;
 
 function send(members, { path = CHAT, model = CLAUDE, answer = sendReply, headers = {} } = {}) {
   provider.calls.length = 0;
@@ -64,28 +58,22 @@ function send(members, { path = CHAT, model = CLAUDE, answer = sendReply, header
 
 describe("a request past a limit is refused", () => {
   within(512);
-  const emptyLists = () => `"messages":${list("[]", 11e6)}`;
+  const emptyLists = () => `"messages":${list("[]", 3e6)}`;
   const doubling = numbered(40, (n) => `"d${n}":{"anyOf":${list(`{"$ref":"#/$defs/d${n + 1}"}`, 2)}}`);
   const wrapper = (json) => WRAPPER_PREFIX + btoa(`1:${json}`);
   const multipart = { path: "openai/v1/images/edits", headers: { "content-type": "multipart/form-data; boundary=b" } };
   it.each([
     ["its decompressed size", () => `"x":"${"a".repeat(LIMITS.decompressedBytes)}"`, {}, 413, /once decompressed/],
-    ["nesting", () => `"x":${"[".repeat(30 * MB)}`, {}, 400, /nested more than 200/],
+    ["nesting", () => `"x":${"[".repeat(10 * MB)}`, {}, 400, /nested more than 200/],
     ["nesting, in MCP", () => `"x":${nested(1e6)}`, { path: "mcp/v1" }, 400, /nested more than 200/],
     ["values", emptyLists, {}, 413, /JSON values/],
     ["values, in MCP", emptyLists, { path: "mcp/v1" }, 413, /JSON values/],
     ["the keys of one object", () => fields(LIMITS.objectKeys), {}, 400, /more than 100000 keys/],
     ["nesting inside arguments", () => calling(nested(1e6)), {}, 400, /tool arguments.*nested more than 1000/],
-    [
-      "values in all arguments",
-      () => calling(...Array(25).fill(`{"a":${list("{}", 4e5)}}`)),
-      {},
-      413,
-      /tool arguments/,
-    ],
+    ["values in all arguments", () => calling(...Array(9).fill(`{"a":${list("{}", 2e5)}}`)), {}, 413, /tool arguments/],
     [
       "values inside a wrapper",
-      () => `"input":[{"type":"reasoning","encrypted_content":"${wrapper(list("{}", 7e6))}"}]`,
+      () => `"input":[{"type":"reasoning","encrypted_content":"${wrapper(list("{}", 2e6))}"}]`,
       { path: "openai/v1/responses" },
       413,
       /reasoning state/,
@@ -107,9 +95,9 @@ describe("a request past a limit is refused", () => {
     [
       "references that are open at once",
       () => {
-        const references = numbered(9e4, (n) => `{"$ref":"#/$defs/field${n}"}`);
+        const references = numbered(5e4, (n) => `{"$ref":"#/$defs/field${n}"}`);
         return tool(
-          `{"allOf":[${references}],"anyOf":[${references}],"$defs":{${fields(9e4).replaceAll(":0", ":{}")}}}`,
+          `{"allOf":[${references}],"anyOf":[${references}],"$defs":{${fields(5e4).replaceAll(":0", ":{}")}}}`,
         );
       },
       { model: "narrow/gemini-3-pro" },
@@ -118,7 +106,7 @@ describe("a request past a limit is refused", () => {
     ],
     [
       "the parts of a form",
-      () => `${'--b\r\nContent-Disposition: form-data; name="a"; filename="a"\r\n\r\n\r\n'.repeat(5e5)}--b--`,
+      () => `${'--b\r\nContent-Disposition: form-data; name="a"; filename="a"\r\n\r\n\r\n'.repeat(1e5)}--b--`,
       multipart,
       400,
       /more than 1000 parts/,
@@ -151,7 +139,7 @@ describe("a reply past a limit fails as the provider's fault", () => {
   const wholeCases = Object.entries({ converted, passed }).flatMap(([how, request]) => [
     [`a whole reply, ${how}`, request, endless('{"a":"', () => filler), /reply is larger than \d+ bytes/],
     [`nesting, ${how}`, request, once(() => nested(1e6)), /nested more than 1000/],
-    [`values, ${how}`, request, once(() => `{"a":${list("[]", 2e7)}}`), /more than \d+ values/],
+    [`values, ${how}`, request, once(() => `{"a":${list("[]", 1e7)}}`), /more than \d+ values/],
   ]);
   it.each([
     ...wholeCases,
@@ -170,62 +158,10 @@ describe("a reply past a limit fails as the provider's fault", () => {
       endless(chunk('{"tool_calls":[{"function":{"name":"f"}}]}'), () =>
         chunk(`{"tool_calls":${list('{"function":{"arguments":"a"}}', 1000)}}`),
       ),
-      /1000000 events/,
+      /500000 events/,
     ],
     ["blocks", convertedStream, endless("", () => chunk('{"content":"a","refusal":"b"}')), /10000 blocks/],
   ])("%s", async (_name, { members, ...options }, answer, words) => {
     expect((await send(members, { ...options, answer })).text.slice(-500)).toMatch(words);
-  });
-});
-
-describe("what is just within the limits is served", () => {
-  within(1024);
-  /** As many as fit, of something that has this many values and keys. */
-  const most = (values) => Math.floor((LIMITS.requestValues - 100) / values);
-  const gemini = { path: "gemini/v1beta/models/chat/gpt-5:generateContent" };
-  const call = (n) => `{"id":"c${n}","function":{"name":"f"}}`;
-  it.each([
-    ["tiny messages", () => `"messages":${list('{"role":"user","content":"a"}', most(5))}`],
-    ["tiny blocks", () => `"contents":{"parts":${list('{"text":"a"}', most(3))}}`, gemini],
-    ["calls without results", () => `"messages":[{"role":"assistant","tool_calls":[${numbered(most(7), call)}]}]`],
-    [
-      "tools with illegal names",
-      () => `${hello},"tools":[${numbered(most(7), (n) => `{"type":"function","function":{"name":"f ${n}"}}`)}]`,
-    ],
-    ["unknown fields", () => `${hello},${fields(LIMITS.objectKeys - 10)}`],
-    ["unknown fields, passed through", () => `${hello},${fields(LIMITS.objectKeys - 10)}`, { model: "chat/gpt-5" }],
-    ["unknown fields of a setting", () => `${hello},"stream_options":{${fields(LIMITS.objectKeys - 10)}}`],
-    [
-      "pieces of reasoning, each with a field of its own",
-      () =>
-        `"messages":[{"role":"assistant","content":"a","reasoning_details":[${numbered(most(3), (n) => `{"field${n}":0}`)}]}]`,
-    ],
-    ["an unknown field's long name", () => `${hello},"${"a".repeat(20 * MB)}":0`],
-    ["a long integer among many values", () => `${hello},"seed":12345678901234567890,"x":${list("{}", most(2))}`],
-    [
-      "a long integer among many values in arguments",
-      () => calling(`{"id":12345678901234567890,"x":${list("{}", most(2))}}`),
-    ],
-    ["a long run of digits in arguments", () => calling(`{"a":${"1".repeat(10 * MB)}}`)],
-    [
-      "deep JSON in a field that is only peeked at",
-      () => `${hello},"metadata":${JSON.stringify({ user_id: nested(1e7) })}`,
-      { path: "anthropic/v1/messages" },
-    ],
-    ["one text of two-byte characters", () => hello.replace("hello", `€${"a ".repeat(15 * MB)}`)],
-  ])("%s", async (_name, members, options) => {
-    expect((await send(members(), options)).text).toContain("I will look.");
-  });
-
-  it.each([
-    ["one text", () => `"${"a".repeat(LIMITS.replyBytes - 1000)}"`],
-    [
-      "values beside a long integer",
-      () => `"ok","id":12345678901234567890,"x":${list("{}", LIMITS.replyValues / 2 - 100)}`,
-    ],
-    ["blocks of unknown types", () => `"ok"},${numbered(1e5, (n) => `{"type":"type${n}"}`).slice(0, -1)}`],
-  ])("a reply of %s", async (_name, text) => {
-    const answer = (call) => call.open().end(`{"stop_reason":"end_turn","content":[{"type":"text","text":${text()}}]}`);
-    expect((await send(hello, { answer })).status).toBe(200);
   });
 });

@@ -6,7 +6,7 @@ import type { UpstreamCall } from "../../runtimes/runtime.ts";
 /** A call with its provider's `body` merged in. Only the members that it names are written again. */
 export function withProviderBody(call: UpstreamCall, members: JsonObject | undefined): UpstreamCall {
   if (!members || call.body === undefined || !(call.headers?.["content-type"] ?? "json").includes("json")) return call;
-  const document = new JsonDocument(Buffer.from(call.body).toString());
+  const document = new JsonDocument(typeof call.body === "string" ? call.body : Buffer.from(call.body).toString());
   const merged = patched(document.value, members);
   return {
     ...call,
