@@ -11,7 +11,7 @@ interface JsonSize {
 }
 
 export const [QUOTE, COLON, COMMA, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = Buffer.from('":,{}[]');
-const BACKSLASH = 0x5c;
+export const BACKSLASH = 0x5c;
 
 export const isDigit = (char: number) => char >= 0x30 && char <= 0x39;
 
@@ -48,6 +48,19 @@ export function checkSize({ depth, values }: Omit<JsonSize, "numbers">, what: st
   if (values > LIMITS.requestValues) {
     throw new GatewayError("too_large", `${what}: has more than ${LIMITS.requestValues} JSON values and keys`);
   }
+}
+
+/**
+ * Another account would send as much, and charge for it again. So this is no failure of the provider's: it starts no
+ * cooldown, nothing fails over, and SDKs do not retry its status.
+ */
+export const replyTooLarge = (limit: string) =>
+  new GatewayError("too_large", `The provider's reply is larger than ${limit}. Ask for less at once.`);
+
+/** Throws if a provider's JSON is past the limits. */
+export function checkReplySize(text: string): void {
+  const excess = excessOf(text);
+  if (excess) throw new GatewayError("too_large", `The provider sent JSON that ${excess}.`);
 }
 
 /**

@@ -40,6 +40,25 @@ describe("a burst", () => {
     expect(admitted(await burst(times(4, () => ask("ana", 0.2, { body: { n: 3 } }))))).toBe(2);
   });
 
+  test("reserves for each image that a request asks for, by whichever path", async () => {
+    const { gateways, table } = await startLimited({
+      keys: { ana: { passthrough: true, limits: { monthlyBudget: 100 } } },
+    });
+    const requests = [
+      ["generations", { n: 1 }],
+      ["generations", { n: 20 }],
+      ["generations/", { n: 20 }],
+    ];
+    for (const [path, fields] of requests) {
+      const headers = { authorization: `Bearer ${secretFor("ana")}`, "content-type": "application/json" };
+      const body = JSON.stringify({ model: "house/painter", prompt: "a", ...fields });
+      await (await fetch(`${gateways[0].url}/openai/v1/images/${path}`, { method: "POST", headers, body })).text();
+    }
+    const added = table.calls.flatMap(({ input }) => Object.entries(input.ExpressionAttributeValues ?? {}));
+    const reserved = added.filter(([name, { N }]) => name.startsWith(":new_h") && N > 0).map(([, { N }]) => N / 1e6);
+    expect(reserved).toEqual([1, 20, 20].map((dollars) => expect.closeTo(dollars, 3)));
+  });
+
   test("reserves by the cap of each protocol", async () => {
     const { gateways, table } = await withBudget(100);
     const caps = {

@@ -92,6 +92,19 @@ describe.each([
     expect(world.calls).toHaveLength(3);
   });
 
+  test("every client gets the exact numbers of a reply that is read in pieces", async () => {
+    const [input, dimensions] = [numbered(batchSize === 1 ? 2 : 24), batchSize === 1 ? 50_000 : 3072];
+    const config = { outputDimensionality: dimensions };
+    const { embeddings } = await world.gemini.models.embedContent({ model, contents: input, config });
+    const replies = [
+      embeddings.map(({ values }) => values),
+      vectors(await create({ model, input, dimensions })),
+      vectors(await create({ model, input, dimensions, encoding_format: "float" })),
+    ];
+    const expected = JSON.stringify(input.map((text) => vectorOf(text, dimensions)));
+    expect(replies.map((reply) => JSON.stringify(reply) === expected)).toEqual([true, true, true]);
+  });
+
   test(":embedContent gives one embedding", async () => {
     const response = await world.post(`gemini/v1beta/models/${model}:embedContent`, {
       content: { parts: [{ text: "7" }] },
@@ -182,6 +195,8 @@ describe("a compatible server", () => {
     ["repeated", ([first]) => [first, first]],
     ["uneven", ([first, second]) => [first, { ...second, embedding: [1] }]],
     ["null", ([first, second]) => [first, { ...second, embedding: [1, null, 3, 4] }]],
+    ["null-in-a-large-reply", (data) => data.map((entry) => ({ ...entry, embedding: [1, ...Array(50_000)] }))],
+    ["not-base64", (data) => data.map((entry) => ({ ...entry, embedding: "AAAA!!!!AAAAAAAA" }))],
     ["ragged-base64", (data) => data.map((entry) => ({ ...entry, embedding: "AAAAAAA=" }))],
   ])("whose vectors are %s has failed", async (name, spoil) => {
     world.provider.answer = (call) => call.json({ data: spoil(openaiReply(call.body).data) });
@@ -220,6 +235,16 @@ describe("failover", () => {
     await expect(create({ model: TITAN, input: numbered(500) })).rejects.toThrow("Bad text.");
     await sleep(50);
     expect(world.calls.length).toBeLessThan(50);
+  });
+
+  test("a reply that is too large is charged once, and rests no account", async () => {
+    world.provider.answer = (call) => call.open().end(`{"data":${"[".repeat(3000)}`);
+    const error = await create({ model: "refused" }).catch((thrown) => thrown);
+    expect([error.status, world.calls.length]).toEqual([413, 1]);
+    expect((await world.gateway.logOf(error)).usage).toMatchObject({ input: 2, estimated: true });
+    world.provider.answer = embedding;
+    await create({ model: "refused" });
+    expect(world.calls.map(providerOf)).toEqual(["one", "one"]);
   });
 
   test("a provider's 400 is not tried elsewhere", async () => {
@@ -319,11 +344,13 @@ describe("a bad request", () => {
     expect(world.calls).toEqual([]);
   });
 
-  test("whose reply would be too large stops after one call", async () => {
-    await expect(create({ model: TITAN, input: numbered(9000), dimensions: 1024 })).rejects.toThrow(
-      /413 .*at most 8192/,
-    );
-    expect(world.calls).toHaveLength(1);
+  test.each([
+    ["before any call, if it names the size", 1024, 0],
+    ["after one call, if it does not", undefined, 1],
+  ])("whose reply would be too large stops %s", async (_, dimensions, calls) => {
+    world.provider.answer = (call) => call.json({ embedding: vectorOf(1, 1024) });
+    await expect(create({ model: TITAN, input: numbered(9000), dimensions })).rejects.toThrow(/413 .*at most 8192/);
+    expect(world.calls).toHaveLength(calls);
   });
 
   test.each([{ model: "one/m" }, { model: "one/allowed", models: ["m"] }])(

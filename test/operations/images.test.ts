@@ -1,5 +1,6 @@
 import { toFile } from "openai";
 import { describe, expect, test } from "vitest";
+import { LIMITS } from "../../lib/limits.ts";
 import { openaiClient } from "../support/clients.ts";
 import { KEY } from "../support/gateway.ts";
 import {
@@ -44,6 +45,28 @@ describe("an OpenAI-compatible provider", () => {
     expect(rig.provider.calls).toMatchObject([
       { path: "/v1/images/generations", body: { model: "painter", ...request } },
     ]);
+    expect((await rig.gateway.logOf(response)).usage).toMatchObject({ input: 9, output: 272 });
+  });
+
+  test("whose reply is too large is paid once, and nothing fails over", async () => {
+    rig.provider.answer = (call) => call.open().end(Buffer.alloc(LIMITS.fileBytes + 1, " "));
+    const error = await failure(rig.client.images.generate({ model: "both-huge", prompt, n: 4 }));
+    expect([error.status, rig.provider.calls.length]).toEqual([413, 1]);
+    expect((await rig.gateway.logOf(error)).usage).toMatchObject({ output: 4000, estimated: true });
+  });
+
+  test("that counts nothing is charged an estimate for each image, sent or made", async () => {
+    rig.provider.answer = (call) => call.json({ data: drawn.data });
+    const image = [await toFile(BINARY, "a.png"), await toFile(BINARY, "b.png")];
+    const response = await rig.client.images.edit({ model: "oa/painter", prompt: "a", image }).asResponse();
+    expect((await rig.gateway.logOf(response)).usage).toMatchObject({ input: 2001, output: 1000, estimated: true });
+  });
+
+  test("has a large reply returned byte for byte, and its usage read", async () => {
+    const reply = JSON.stringify({ ...drawn, data: [{ b64_json: "QUJD".repeat(3e6) }] });
+    rig.provider.answer = (call) => call.open().end(reply);
+    const response = await rig.client.images.generate({ model: "oa/painter", prompt }).asResponse();
+    expect((await response.text()) === reply).toBe(true);
     expect((await rig.gateway.logOf(response)).usage).toMatchObject({ input: 9, output: 272 });
   });
 

@@ -3,6 +3,7 @@ import { GatewayError, unsupported } from "../../errors.ts";
 import type { JsonReply } from "../../gateway/upstream/account-client.ts";
 import { asObject, asString } from "../../json/value.ts";
 import { statedCost } from "../../protocols/shared/stated-cost.ts";
+import { isReplyTooLarge, release } from "../shared/large-body.ts";
 import { inputUsage, refusesWith } from "../shared/retrieval.ts";
 import type { Embedder, InputOutline } from "./adapters/adapter.ts";
 import { dimensionsOf, EMBEDDING_LIMITS, type Vector } from "./adapters/canonical.ts";
@@ -12,10 +13,13 @@ const CONCURRENCY = 8;
 /** Compatible servers have limits of their own, on inputs and on tokens, which only their refusals reveal. */
 const TOO_MANY = /batch.?size|in (one|a|the) batch|per (submitted )?(batch|request)|too many (inputs|tokens)/i;
 
-/** Asks for the inputs from `start` up to `end`. */
-export type SendBatch = (start: number, end: number) => Promise<JsonReply>;
+/** Asks for the inputs from `start` up to `end`, in a reply of at most `limit` bytes. */
+export type SendBatch = (start: number, end: number, limit: number) => Promise<JsonReply>;
 
-export interface Batch {
+const estimateOf = (inputs: readonly InputOutline[]) => inputs.reduce((sum, input) => sum + input.estimatedTokens, 0);
+
+interface Batch {
+  readonly reply: JsonReply;
   readonly vectors: readonly Vector[];
 }
 
@@ -50,64 +54,79 @@ export class Batches {
     });
   }
 
-  /** The batches in the order of the inputs, and the first one's reply as it came. */
-  async run(): Promise<{ readonly first: JsonReply; readonly batches: readonly Batch[] }> {
+  /** How many calls the provider has answered. */
+  get calls(): number {
+    return this.#answered.length;
+  }
+
+  /** The vectors in the order of the inputs, and the first reply. It keeps its bytes if it is the only one. */
+  async run(): Promise<{ readonly first: JsonReply; readonly vectors: readonly Vector[] }> {
+    const total = this.#inputs.length;
+    for (const { dimensions = 0 } of this.#inputs) this.#checkTotal(dimensions);
     // The first goes alone, so that a request that will be refused is refused once.
-    const { reply: first, batch } = await this.#leading(0, this.#inputs.length);
-    const done = new Map([[0, batch]]);
-    let next = batch.vectors.length;
+    const { reply: first, vectors } = await this.#leading(0, total, EMBEDDING_LIMITS.providerBytes);
+    const done = new Map([[0, vectors]]);
+    let next = vectors.length;
+    const workers = Math.min(CONCURRENCY, Math.ceil((total - next) / this.#size));
     const work = async () => {
-      while (next < this.#inputs.length) {
+      while (next < total) {
         let start = next;
-        const end = Math.min(start + this.#size, this.#inputs.length);
+        const end = Math.min(start + this.#size, total);
         next = end;
         while (start < end) {
-          const { batch } = await this.#leading(start, end);
-          done.set(start, batch);
-          start += batch.vectors.length;
+          const { vectors } = await this.#leading(start, end, Math.floor(EMBEDDING_LIMITS.providerBytes / workers));
+          done.set(start, vectors);
+          start += vectors.length;
         }
       }
     };
     // When one fails the attempt ends, which aborts the others.
-    await Promise.all(Array.from({ length: CONCURRENCY }, work));
-    return { first, batches: [...done].sort(([a], [b]) => a - b).map(([, batch]) => batch) };
+    await Promise.all(Array.from({ length: workers }, work));
+    return { first, vectors: [...done].sort(([a], [b]) => a - b).flatMap(([, batch]) => batch) };
   }
 
-  /** Embeds as many inputs from `start` on as the provider takes at once, and none from `limit` on. */
-  async #leading(start: number, limit: number): Promise<{ readonly reply: JsonReply; readonly batch: Batch }> {
-    const count = Math.min(this.#size, limit - start);
+  /** Embeds as many inputs from `start` on as the provider takes at once, and none from `end` on. */
+  async #leading(start: number, end: number, limit: number): Promise<Batch> {
+    const inputs = this.#inputs.slice(start, Math.min(start + this.#size, end));
     try {
-      const reply = await this.#send(start, start + count);
-      return { reply, batch: this.#read(reply, this.#inputs.slice(start, start + count)) };
+      const reply = await this.#send(start, start + inputs.length, limit).catch((thrown) => {
+        if (isReplyTooLarge(thrown)) this.#answered.push(inputUsage(estimateOf(inputs), true));
+        throw thrown;
+      });
+      if (inputs.length < this.#inputs.length) release(reply.bytes);
+      return { reply, vectors: this.#read(reply, inputs) };
     } catch (thrown) {
-      if (count === 1 || !refusesWith(thrown, TOO_MANY)) throw thrown;
-      this.#size = Math.min(this.#size, Math.ceil(count / 2));
-      return this.#leading(start, limit);
+      if (inputs.length === 1 || !refusesWith(thrown, TOO_MANY)) throw thrown;
+      this.#size = Math.min(this.#size, Math.ceil(inputs.length / 2));
+      return this.#leading(start, end, limit);
     }
   }
 
-  #read({ body, response }: JsonReply, inputs: readonly InputOutline[]): Batch {
+  #read({ body, response }: JsonReply, inputs: readonly InputOutline[]): readonly Vector[] {
     const { vectors, tokens, modalities } = this.#embedder.decode(body, response.headers);
-    const estimate = inputs.reduce((sum, input) => sum + input.estimatedTokens, 0);
     const detail = {
       model: asString(body.model),
       cost: statedCost(asObject(body.usage)),
       modalities: { input: modalities },
     };
-    this.#answered.push(withDetail(inputUsage(tokens ?? estimate, tokens === undefined), detail));
+    this.#answered.push(withDetail(inputUsage(tokens ?? estimateOf(inputs), tokens === undefined), detail));
     if (vectors.length !== inputs.length) {
       const problem = `The provider sent ${vectors.length} embeddings for ${inputs.length} inputs.`;
       throw new GatewayError("upstream_failed", problem);
     }
     for (const [position, vector] of vectors.entries()) this.#check(dimensionsOf(vector), inputs[position]?.dimensions);
-    return { vectors };
+    return vectors;
   }
 
-  #check(dimensions: number, asked: number | undefined): void {
+  #checkTotal(dimensions: number): void {
     if (dimensions * this.#inputs.length > EMBEDDING_LIMITS.numbers) {
       const most = Math.floor(EMBEDDING_LIMITS.numbers / dimensions);
       throw new GatewayError("too_large", `At ${dimensions} dimensions, a request may have at most ${most} inputs.`);
     }
+  }
+
+  #check(dimensions: number, asked: number | undefined): void {
+    this.#checkTotal(dimensions);
     if (asked !== undefined) {
       if (dimensions !== asked)
         throw unsupported(`The model gave ${dimensions} dimensions, not the ${asked} asked for.`);

@@ -8,6 +8,7 @@ import { targetsFor } from "../../gateway/upstream/candidates.ts";
 import { openaiChat } from "../../protocols/openai-chat/index.ts";
 import { readModels } from "../../protocols/shared/openai-routing.ts";
 import { storageAccount } from "../../routing/storage-account.ts";
+import { isReplyTooLarge } from "../shared/large-body.ts";
 import type { ConvertibleFormat, MediaFormat, MediaSupport } from "./adapters/format.ts";
 import { imageEdits, imageGenerations } from "./adapters/openai-images.ts";
 import { speech } from "./adapters/openai-speech.ts";
@@ -39,13 +40,17 @@ function mediaEndpoint<Request, Output>(
       reading.then(({ targets, body }) => ({ targets, usage: format.estimateUsage(body.fields) })),
     serve: pipeline((media: Media, attempt) => {
       const support = supportOf(attempt);
-      return support === "native" ? passThrough(media, attempt) : convert(media, format, support, attempt);
+      const sending = support === "native" ? passThrough(media, attempt) : convert(media, format, support, attempt);
+      return sending.catch((thrown) => {
+        if (isReplyTooLarge(thrown)) attempt.charge(format.estimateUsage(media.body.fields), thrown);
+        throw thrown;
+      });
     }),
   };
 }
 
-async function readMedia(call: Call, format: MediaFormat): Promise<Media> {
-  const body = await readMediaBody(call.request);
+function readMedia(call: Call, format: MediaFormat): Media {
+  const body = readMediaBody(call.request);
   const { stream, results, storedField, namesHelper } = format.readCall(body.fields);
   const { model, namesFallbacks } = readModels(body.fields);
   const targets = targetsFor(call, model);

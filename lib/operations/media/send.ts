@@ -1,12 +1,14 @@
 import { Adjustments } from "../../canonical/adjustments.ts";
 import type { Usage } from "../../canonical/usage.ts";
-import { wholeBody } from "../../conversion/relays/relay.ts";
 import { WatchingRelay } from "../../conversion/relays/watching.ts";
 import type { Answer, Operation } from "../../gateway/operation.ts";
 import type { Attempt } from "../../gateway/upstream/attempt.ts";
 import { type Result, relayedResult, wholeResult } from "../../gateway/upstream/result.ts";
-import { parseObject } from "../../json/value.ts";
+import { skim } from "../../json/pieces.ts";
+import { asObject } from "../../json/value.ts";
+import { LIMITS } from "../../limits.ts";
 import { isEventStream } from "../../transport/http.ts";
+import { isReplyTooLarge, largeBody } from "../shared/large-body.ts";
 import type { ConvertibleFormat, MediaAdapter, MediaCall, MediaFormat, WholeReply } from "./adapters/format.ts";
 import { MediaWatcher, measured, notAnAnswer, readUsage } from "./adapters/openai-replies.ts";
 import type { MediaBody } from "./body.ts";
@@ -21,7 +23,7 @@ export interface Media extends Operation, Pick<MediaCall, "results"> {
 export async function passThrough(media: Media, attempt: Attempt): Promise<Result> {
   const { format, body, stream } = media;
   attempt.declare("passthrough", new Adjustments());
-  const response = await attempt.client.send({ path: format.path, ...(await body.withModel(attempt.candidate.model)) });
+  const response = await attempt.client.send({ path: format.path, ...body.withModel(attempt.candidate.model) });
   const headers = attempt.client.returnedHeaders(response);
   if (isEventStream(response)) {
     if (!stream) throw notAnAnswer("answer in the form that was asked for");
@@ -37,11 +39,12 @@ export async function passThrough(media: Media, attempt: Attempt): Promise<Resul
   }
   // Audio has no way to say that it broke off, so none of it is sent until all has come.
   const contentType = response.headers["content-type"] ?? "application/octet-stream";
-  const reply = { body: await wholeBody(response.body), contentType };
+  // A reply that is to become events has to be parsed.
+  const reply = { body: await largeBody(response.body, stream ? LIMITS.replyBytes : LIMITS.fileBytes), contentType };
   try {
     return resultOf(media, reply, format.inspect(reply, body.fields), headers);
   } catch (thrown) {
-    attempt.charge(readUsage(parseObject(reply.body.toString(), JSON.parse) ?? {}), thrown);
+    if (!isReplyTooLarge(thrown)) attempt.charge(readUsage(asObject(skim(reply.body))), thrown);
     throw thrown;
   }
 }

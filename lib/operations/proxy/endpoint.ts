@@ -2,7 +2,7 @@ import { candidateOf, findResponse, noSuchResponse, previousResponse } from "../
 import { GatewayError } from "../../errors.ts";
 import type { Call } from "../../gateway/call.ts";
 import { pipeline } from "../../gateway/pipeline.ts";
-import { type Endpoint, isFreeMethod } from "../../gateway/surface.ts";
+import { type Demand, type Endpoint, isFreeMethod } from "../../gateway/surface.ts";
 import { FUNCTIONS } from "../../http/functions.ts";
 import type { HttpRequest } from "../../http/messages.ts";
 import type { Candidate } from "../../routing/catalog.ts";
@@ -21,10 +21,15 @@ export const proxyEndpoint = (dialect: Dialect): Endpoint<Proxied> => ({
   name: "unknown",
   path: /^/,
   read: (call) => readProxied(call, dialect),
-  // Whatever names a model may have it write an answer.
-  demand: (_, reading) => reading.then(({ targets }) => ({ targets, output: targets[0]?.model ? {} : undefined })),
+  demand: (_, reading) => reading.then(demandOf),
   serve: pipeline(forward),
 });
+
+async function demandOf({ targets, path, fields = {} }: Proxied): Promise<Demand> {
+  const usage = (await import("./meter.ts")).estimateFor(path, fields);
+  // Whatever else names a model may have it write an answer.
+  return usage ? { targets, usage } : { targets, output: targets[0]?.model ? {} : undefined };
+}
 
 export async function readProxied(call: Call, dialect: Dialect): Promise<Proxied> {
   const { request, key } = call;

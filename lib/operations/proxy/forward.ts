@@ -1,7 +1,6 @@
 import { Adjustments } from "../../canonical/adjustments.ts";
 import { estimateInput } from "../../conversion/estimate.ts";
 import type { Chunk } from "../../conversion/relays/relay.ts";
-import { wholeBody } from "../../conversion/relays/relay.ts";
 import { WatchingRelay } from "../../conversion/relays/watching.ts";
 import type { GatewayError } from "../../errors.ts";
 import { type Operation, streamFormat } from "../../gateway/operation.ts";
@@ -10,12 +9,14 @@ import type { Attempt } from "../../gateway/upstream/attempt.ts";
 import { type Result, relayedResult } from "../../gateway/upstream/result.ts";
 import type { HttpRequest } from "../../http/messages.ts";
 import type { JsonObject } from "../../json/value.ts";
+import { LIMITS } from "../../limits.ts";
 import type { Watcher } from "../../protocols/passthrough.ts";
 import type { ClientProtocol } from "../../protocols/protocol.ts";
 import { readFailure } from "../../protocols/shared/failure.ts";
 import type { Candidate } from "../../routing/catalog.ts";
 import type { UpstreamCall } from "../../runtimes/runtime.ts";
 import { type HttpResponse, isEventStream } from "../../transport/http.ts";
+import { largeBody } from "../shared/large-body.ts";
 
 // Headers that choose an organisation, a project or a workspace stay out: that is the operator's choice.
 const SENT_HEADERS = ["content-type", "content-encoding", "accept", "range", "idempotency-key"];
@@ -66,10 +67,9 @@ export async function forward(proxied: Proxied, attempt: Attempt): Promise<Resul
   }
 
   // Anything else is buffered whole, since it has no way to say that it was cut short.
-  const bytes = await wholeBody(response.body);
+  const bytes = await largeBody(response.body, status < 300 ? LIMITS.fileBytes : LIMITS.replyBytes);
   const body = safeBody(response, bytes, client);
-  const counted = () =>
-    headers["content-type"]?.includes("json") ? meter?.inspect(bytes.toString()).usage : undefined;
+  const counted = () => (headers["content-type"]?.includes("json") ? meter?.usageIn(bytes) : undefined);
   return { answer: { type: "whole", status, headers, body }, usage: () => meter?.complete(counted()) };
 }
 
@@ -115,8 +115,11 @@ async function sendAsItIs(attempt: Attempt, call: UpstreamCall): Promise<HttpRes
 function redactErrors(chunk: Chunk, client: AccountClient): Chunk {
   if (typeof chunk === "string") return chunk;
   const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+  if (!bytes.includes('"error"')) return bytes;
   // Latin-1 gives every byte back as it was.
-  return bytes.includes('"error"') ? Buffer.from(client.redact(bytes.toString("latin1")), "latin1") : bytes;
+  const text = bytes.toString("latin1");
+  const redacted = client.redact(text);
+  return redacted === text ? bytes : Buffer.from(redacted, "latin1");
 }
 
 const ANY_EVENT: Watcher = { notable: /(?!)/, inspect: () => ({ output: true }) };

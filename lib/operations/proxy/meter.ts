@@ -1,5 +1,6 @@
 import type { Usage } from "../../canonical/usage.ts";
-import { asArray, asObject, isObject, type JsonObject, parseObject } from "../../json/value.ts";
+import { skim } from "../../json/pieces.ts";
+import { asArray, asObject, isObject, type JsonObject } from "../../json/value.ts";
 import { UsageMeter as AnthropicMeter } from "../../protocols/anthropic/usage.ts";
 import { UsageMeter as GeminiMeter } from "../../protocols/gemini/usage.ts";
 import { UsageTally } from "../../protocols/openai-chat/outcome.ts";
@@ -9,9 +10,18 @@ import { imageEdits, imageGenerations } from "../media/adapters/openai-images.ts
 import { measured, readUsage } from "../media/adapters/openai-replies.ts";
 import { speech } from "../media/adapters/openai-speech.ts";
 import { rerankUsage } from "../rerank/adapters/cohere.ts";
+import { isReplyTooLarge } from "../shared/large-body.ts";
 
 /** The endpoints that are priced by what the request asks for, since their replies may count nothing. */
 const MEASURED = [imageGenerations, imageEdits, speech];
+
+const COUNTS = ['"usage"', '"usageMetadata"', '"billed_units"', '"webSearchQueries"'];
+
+/** Unset unless the endpoint is one of those. */
+export function estimateFor(path: string, fields: JsonObject): Usage | undefined {
+  const spelled = decodeURIComponent(path).toLowerCase();
+  return MEASURED.find((format) => spelled.includes(format.path))?.estimateUsage(fields);
+}
 
 /**
  * Reads the usage in a reply that is passed on unread. Providers take an endpoint under many spellings of its path, so
@@ -25,15 +35,25 @@ export class AnyReplyMeter implements Watcher {
   readonly #estimate: Usage | undefined;
 
   constructor(path: string, fields: JsonObject) {
-    const spelled = decodeURIComponent(path).toLowerCase();
-    this.#estimate = MEASURED.find((format) => spelled.includes(format.path))?.estimateUsage(fields);
+    this.#estimate = estimateFor(path, fields);
   }
 
   inspect(data: string): Observation {
     if (!this.notable.test(data)) return { output: true };
-    // Gemini streams an array unless it is asked for events.
-    const payloads = [parseObject(`{"reply":${data}}`, JSON.parse)?.reply].flat().filter(isObject);
-    return { output: true, usage: payloads.map((payload) => this.#read(payload)).findLast(Boolean) };
+    return { output: true, usage: this.usageIn(Buffer.from(data)) };
+  }
+
+  /** A reply that is past the limits on JSON is still passed on. */
+  usageIn(json: Buffer): Usage | undefined {
+    if (!COUNTS.some((name) => json.includes(name))) return undefined;
+    try {
+      // Gemini streams an array unless it is asked for events.
+      const payloads = [skim(json)].flat().filter(isObject);
+      return payloads.map((payload) => this.#read(payload)).findLast(Boolean);
+    } catch (thrown) {
+      if (isReplyTooLarge(thrown)) return undefined;
+      throw thrown;
+    }
   }
 
   /** What to bill, given what the reply has counted. */

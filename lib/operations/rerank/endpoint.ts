@@ -8,7 +8,7 @@ import type { Result } from "../../gateway/upstream/result.ts";
 import { bodyDocument } from "../../http/body.ts";
 import type { Edits, JsonDocument } from "../../json/document.ts";
 import { readModels } from "../../protocols/shared/openai-routing.ts";
-import { callModel, jsonResult, refusesWith } from "../shared/retrieval.ts";
+import { fromModel, jsonResult, refusesWith } from "../shared/retrieval.ts";
 import {
   DISPENSABLE_FIELDS,
   estimatedTokens,
@@ -43,7 +43,8 @@ async function rerank({ request, document }: Rerank, attempt: Attempt): Promise<
   const { model } = attempt.candidate;
   attempt.declare("passthrough", new Adjustments());
   const edits = { ...(model !== request.model && { model }), ...plainDocuments(request) };
-  const send = (more: Edits) => callModel(attempt, { path, body: document.edited({ ...edits, ...more }) });
+  const send = (more: Edits) =>
+    fromModel(attempt, attempt.client.json({ path, body: document.edited({ ...edits, ...more }) }));
 
   const reply = await send({}).catch((thrown) => {
     const named = DISPENSABLE_FIELDS.filter((field) => field in request);
@@ -51,5 +52,8 @@ async function rerank({ request, document }: Rerank, attempt: Attempt): Promise<
     return send(Object.fromEntries(named.map((field) => [field, undefined])));
   });
   const usage = rerankUsage(reply.body, estimatedTokens(request));
-  return attempt.charging(usage, () => jsonResult(attempt, reply, usage, fitReply(reply.body, request)));
+  return attempt.charging(usage, () => {
+    const fitted = fitReply(reply.body, request);
+    return jsonResult(attempt, reply.response, fitted ? JSON.stringify(fitted) : reply.bytes, usage);
+  });
 }

@@ -1,21 +1,20 @@
 import { NO_USAGE, type Usage } from "../../canonical/usage.ts";
+import type { Chunk } from "../../conversion/relays/relay.ts";
 import { GatewayError, unsupported } from "../../errors.ts";
-import type { JsonReply } from "../../gateway/upstream/account-client.ts";
 import type { Attempt } from "../../gateway/upstream/attempt.ts";
 import { type Result, wholeResult } from "../../gateway/upstream/result.ts";
 import { JSON_TYPE } from "../../http/messages.ts";
-import type { JsonObject } from "../../json/value.ts";
-import type { UpstreamCall } from "../../runtimes/runtime.ts";
+import type { HttpResponse } from "../../transport/http.ts";
 
 // What embeddings and rerank have in common.
 
 const WRONG_KIND_OF_MODEL =
   /not (allowed to generate|support|supported for) (text |batch)?(embed|rerank)|operation does not work with/i;
 
-/** Calls the attempt's model, and skips it if it turns out to be made for other work. */
-export async function callModel({ client, candidate }: Attempt, call: UpstreamCall): Promise<JsonReply> {
+/** Waits for the attempt's model, and skips it if it turns out to be made for other work. */
+export async function fromModel<Reply>({ candidate }: Attempt, replying: Promise<Reply>): Promise<Reply> {
   try {
-    return await client.json(call);
+    return await replying;
   } catch (thrown) {
     const { code, message, details } = GatewayError.from(thrown);
     if (code === "model_not_found" && candidate.callerNamed) throw thrown;
@@ -35,8 +34,6 @@ export const inputUsage = (input: number, estimated: boolean): Usage => ({
   ...(estimated && { estimated }),
 });
 
-/** The provider's own bytes, unless `rewritten` takes their place. */
-export function jsonResult({ client }: Attempt, reply: JsonReply, usage: Usage, rewritten?: JsonObject): Result {
-  const headers = { ...JSON_TYPE, ...client.returnedHeaders(reply.response) };
-  return wholeResult(rewritten ? JSON.stringify(rewritten) : reply.bytes, usage, headers);
+export function jsonResult({ client }: Attempt, response: HttpResponse, body: Chunk, usage: Usage): Result {
+  return wholeResult(body, usage, { ...JSON_TYPE, ...client.returnedHeaders(response) });
 }

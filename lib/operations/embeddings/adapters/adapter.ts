@@ -26,6 +26,7 @@ export interface EmbeddingCall {
   accepts(reply: JsonObject): boolean;
   /** Throws `unsupported` for inputs that only the client's own API can take. */
   decode(adjustments: Adjustments): EmbeddingRequest;
+  /** A list of vectors is an iterator, so that only one at a time takes the client's form. */
   encode(embeddings: Embeddings & { readonly tokens: number }, model: string): JsonObject;
 }
 

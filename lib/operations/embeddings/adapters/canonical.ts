@@ -13,7 +13,7 @@ export interface EmbeddingRequest extends EmbeddingSettings {
 }
 
 /** Numbers, or little-endian float32 in base64. A vector keeps its provider's form until a client needs the other. */
-export type Vector = readonly number[] | string;
+export type Vector = readonly number[] | Float64Array | string;
 
 export interface Embeddings {
   /** In the order of the inputs. */
@@ -27,6 +27,10 @@ export const EMBEDDING_LIMITS = {
   inputs: 10_000,
   /** In all of a reply's vectors, which are held in memory: OpenAI's largest batch at 4,096 dimensions. */
   numbers: 2048 * 4096,
+  /** Of the provider's replies that are held at once: 23 for each number, of which OpenAI takes 22. */
+  providerBytes: 184 * 1024 * 1024,
+  /** Lambda sends no more. */
+  clientBytes: 200 * 1024 * 1024,
 } as const;
 
 const FLOAT_BYTES = 4;
@@ -35,16 +39,24 @@ export const dimensionsOf = (vector: Vector) =>
   typeof vector === "string" ? Buffer.byteLength(vector, "base64") / FLOAT_BYTES : vector.length;
 
 export function isVector(value: unknown): value is Vector {
-  if (typeof value === "string") return /^[A-Za-z0-9+/]+={0,2}$/.test(value) && Number.isInteger(dimensionsOf(value));
-  return Array.isArray(value) && value.length > 0 && value.every(Number.isFinite);
+  if (typeof value === "string") {
+    // The decoder skips what is not base64, and is ten times as quick as a pattern.
+    const dimensions = Buffer.from(value, "base64").length / FLOAT_BYTES;
+    return dimensions > 0 && Number.isInteger(dimensions) && dimensions === dimensionsOf(value);
+  }
+  return value instanceof Float64Array || (Array.isArray(value) && value.length > 0 && value.every(Number.isFinite));
 }
+
+// A typed array has the machine's byte order, which is little-endian wherever Lambda runs.
 
 export function toNumbers(vector: Vector): readonly number[] {
-  if (typeof vector !== "string") return vector;
-  const bytes = Buffer.from(vector, "base64");
-  return Array.from({ length: bytes.length / FLOAT_BYTES }, (_, at) => bytes.readFloatLE(at * FLOAT_BYTES));
+  const values =
+    typeof vector === "string" ? new Float32Array(new Uint8Array(Buffer.from(vector, "base64")).buffer) : vector;
+  // Array.from is several times slower.
+  const numbers: number[] = [];
+  for (let at = 0; at < values.length; at++) numbers.push(values[at] ?? 0);
+  return numbers;
 }
 
-/** A typed array has the machine's byte order, which is little-endian wherever Lambda runs. */
 export const toBase64 = (vector: Vector) =>
   typeof vector === "string" ? vector : Buffer.from(new Float32Array(vector).buffer).toString("base64");

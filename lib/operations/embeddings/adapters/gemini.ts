@@ -65,9 +65,9 @@ export function readGeminiCall(body: JsonObject, requested: string, batch: boole
       return decode(entries, adjustments);
     },
     encode({ vectors, tokens }) {
-      const embeddings = vectors.map((vector) => ({ values: toNumbers(vector) }));
+      const embeddings = vectors.values().map((vector) => ({ values: toNumbers(vector) }));
       return {
-        ...(batch ? { embeddings } : { embedding: embeddings[0] }),
+        ...(batch ? { embeddings } : { embedding: embeddings.next().value }),
         usageMetadata: { promptTokenCount: tokens },
       };
     },

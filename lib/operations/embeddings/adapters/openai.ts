@@ -56,7 +56,7 @@ export function readOpenaiCall(body: JsonObject): EmbeddingCall {
     decode: (adjustments) => ({ ...decode(body, items, adjustments), dimensions }),
     encode: ({ vectors, tokens }, model) => ({
       object: "list",
-      data: vectors.map((vector, index) => ({
+      data: vectors.values().map((vector, index) => ({
         object: "embedding",
         index,
         embedding: base64 ? toBase64(vector) : toNumbers(vector),

@@ -10,11 +10,21 @@ import { sseNamed } from "../../../protocols/shared/sse.ts";
 import type { GeneratedImage, ImageRequest } from "./canonical.ts";
 import { isTrue, listOf, numeric, reportUnmapped, someText, Upload } from "./fields.ts";
 import type { ConvertibleFormat, MediaCall, MediaReplyContext, WholeReply } from "./format.ts";
-import { checkedPayload, estimated, jsonBody, measured, notAnAnswer, readUsage, writeUsage } from "./openai-replies.ts";
+import {
+  checkedPayload,
+  estimated,
+  jsonBody,
+  measured,
+  notAnAnswer,
+  readUsage,
+  wholePayload,
+  writeUsage,
+} from "./openai-replies.ts";
 
 /** About what OpenAI and Gemini count for a square image of middling quality. */
 const TOKENS_PER_IMAGE = 1000;
-const MOST_IMAGES = 10;
+/** OpenAI makes ten at most, and other providers more. */
+const MOST_IMAGES = 128;
 /** Defaults for the fields that an event must have and a whole reply may lack. */
 const UNSTATED = { background: "auto", quality: "auto", size: "auto" };
 
@@ -48,7 +58,7 @@ function imageFormat(path: string, closingEvent: string, needsSource: boolean): 
     },
     estimateUsage: (fields) => usageFor(countOf(fields), fields),
     toEvents(reply) {
-      const { data, created: created_at, ...common } = checkedPayload(reply) ?? {};
+      const { data, created: created_at, ...common } = wholePayload(reply) ?? {};
       return asArray(data)
         .map((image) => sseNamed({ ...UNSTATED, ...common, ...asObject(image), created_at, type: closingEvent }))
         .join("");
@@ -62,11 +72,16 @@ function imageFormat(path: string, closingEvent: string, needsSource: boolean): 
   };
 }
 
-function usageFor(images: number, { prompt, quality, size }: JsonObject): Usage {
+function usageFor(made: number, { prompt, quality, size, image, images }: JsonObject): Usage {
   // DALL·E 3 has a price for each of these.
   const serviceTier = [quality === "hd" && "hd", asString(size)?.includes("1792") && "wide"].filter(Boolean).join(" ");
-  const detail = { units: { image: images }, serviceTier };
-  return estimated(estimateTokens(asString(prompt)?.length ?? 0), images * TOKENS_PER_IMAGE, detail);
+  const sources = (listOf(image).length + listOf(images).length) * TOKENS_PER_IMAGE;
+  const detail = {
+    units: { image: made },
+    serviceTier,
+    ...(sources > 0 && { modalities: { input: { image: sources } } }),
+  };
+  return estimated(estimateTokens(asString(prompt)?.length ?? 0) + sources, made * TOKENS_PER_IMAGE, detail);
 }
 
 function countOf({ n }: JsonObject): number {

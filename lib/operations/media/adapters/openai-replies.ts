@@ -8,7 +8,8 @@ import {
   withDetail,
 } from "../../../canonical/usage.ts";
 import { GatewayError } from "../../../errors.ts";
-import { asCount, asNumber, asObject, asString, type JsonObject, parseObject } from "../../../json/value.ts";
+import { skim } from "../../../json/pieces.ts";
+import { asCount, asNumber, asObject, asString, isObject, type JsonObject, parseObject } from "../../../json/value.ts";
 import type { Observation, Watcher } from "../../../protocols/passthrough.ts";
 import { embeddedFailure } from "../../../protocols/shared/failure.ts";
 import { modalitiesOf, readOpenaiUsage } from "../../../protocols/shared/openai-usage.ts";
@@ -23,14 +24,18 @@ export const jsonBody = (value: JsonObject): WholeReply => ({
 export const notAnAnswer = (wanted: string) =>
   new GatewayError("upstream_failed", `The provider's reply holds no ${wanted}.`);
 
-/** The reply's object, if it is JSON. Throws if the body is an error or a proxy's HTML page. */
+/** The reply's object, skimmed, if it is JSON. Throws if the body is an error or a proxy's HTML page. */
 export function checkedPayload({ body }: WholeReply): JsonObject | undefined {
   const opening = body.toString("latin1", 0, 100).trimStart();
   if (/^<(!doctype html|html)/i.test(opening)) throw notAnAnswer("answer, only a web page");
-  const payload = opening.startsWith("{") ? parseObject(body.toString(), JSON.parse) : undefined;
-  if (payload?.error) throw embeddedFailure(payload);
+  const payload = opening.startsWith("{") ? skim(body) : undefined;
+  if (!isObject(payload)) return undefined;
+  if (payload.error) throw embeddedFailure(payload);
   return payload;
 }
+
+/** All of a reply that has been checked, if it is JSON. */
+export const wholePayload = ({ body }: WholeReply) => parseObject(body.toString(), JSON.parse);
 
 export function readUsage({ usage, svg_usage }: JsonObject): Usage | undefined {
   const counts = asObject(usage);

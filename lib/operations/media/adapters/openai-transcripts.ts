@@ -8,7 +8,16 @@ import { sseData } from "../../../protocols/shared/sse.ts";
 import type { TranscriptRequest } from "./canonical.ts";
 import { isTrue, listOf, numeric, oneOrMore, reportUnmapped, Upload, upload } from "./fields.ts";
 import type { ConvertibleFormat, MediaReplyContext, WholeReply } from "./format.ts";
-import { checkedPayload, estimated, jsonBody, measured, notAnAnswer, readUsage, writeUsage } from "./openai-replies.ts";
+import {
+  checkedPayload,
+  estimated,
+  jsonBody,
+  measured,
+  notAnAnswer,
+  readUsage,
+  wholePayload,
+  writeUsage,
+} from "./openai-replies.ts";
 
 /** What OpenAI counts for a second of speech: as sound, and as its text. */
 const TOKENS_PER_SECOND = { input: 10, output: 3 };
@@ -59,7 +68,7 @@ function inspect(reply: WholeReply, { response_format }: JsonObject): Usage | un
 }
 
 function toEvents(reply: WholeReply, usage: Usage | undefined): string {
-  const whole = checkedPayload(reply) ?? { text: reply.body.toString(), usage: usage && tokenUsage(usage) };
+  const whole = wholePayload(reply) ?? { text: reply.body.toString(), usage: usage && tokenUsage(usage) };
   return (
     sseData({ type: "transcript.text.delta", delta: whole.text }) + sseData({ ...whole, type: "transcript.text.done" })
   );
