@@ -1,0 +1,29 @@
+import type { MiddlewareObj } from "@middy/core";
+
+/** Ordinary requests keep a function below this size, so they never pay for a collection. */
+const LEAST_MB = 180;
+const SHARE_OF_MEMORY = 0.35;
+/** A process that a collection has not shrunk is left alone until it has grown by this much. */
+const GROWTH_MB = 32;
+
+const residentMb = () => process.memoryUsage.rss() / 2 ** 20;
+
+/**
+ * Frees what a large request has left, before the next one begins. V8 collects by the limit on its heap, which Lambda
+ * sets at nine tenths of the memory, and knows of no other. Two requests that each fit could then end the function.
+ */
+export function collectGarbage(): MiddlewareObj {
+  let collectedToMb = 0;
+  return {
+    before({ context: { memoryLimitInMB } }) {
+      // Only Lambda states a size.
+      if (!memoryLimitInMB) return;
+      const mostMb = Math.max(LEAST_MB, Number(memoryLimitInMB) * SHARE_OF_MEMORY, collectedToMb + GROWTH_MB);
+      if (residentMb() <= mostMb) return;
+      process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
+      // This flavour also gives the freed pages back to the system.
+      process.getBuiltinModule("node:vm").runInNewContext('gc({ type: "major", flavor: "last-resort" })');
+      collectedToMb = residentMb();
+    },
+  };
+}
