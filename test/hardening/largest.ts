@@ -231,8 +231,9 @@ const OTHERS = {
   "an unknown endpoint's text": () => [unknown("chat/gpt-5", hello), chatSays(prose(LIMITS.fileBytes), ',"usage":{}')],
 };
 
-/** As OpenAI and Gemini write a vector: a line for each number. */
-const spaced = (size) => list("\n        -0.012345679", size);
+const NUMBER_BYTES = Math.floor(EMBEDDING_LIMITS.providerBytes / EMBEDDING_LIMITS.numbers);
+/** A line for each number, as OpenAI and Gemini write a vector, and indented as far as the limit on bytes allows. */
+const spaced = (size) => list(`\n${"-0.012345679".padStart(NUMBER_BYTES - 2)}`, size);
 const packed = (size) => `"${Buffer.from(new Float32Array(size).fill(-0.012345679).buffer).toString("base64")}"`;
 const openaiVectors =
   (write) =>

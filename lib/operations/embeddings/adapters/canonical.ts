@@ -27,8 +27,8 @@ export const EMBEDDING_LIMITS = {
   inputs: 10_000,
   /** In all of a reply's vectors, which are held in memory: OpenAI's largest batch at 4,096 dimensions. */
   numbers: 2048 * 4096,
-  /** Of the provider's replies that are held at once: 23 for each number, of which OpenAI takes 22. */
-  providerBytes: 184 * 1024 * 1024,
+  /** Of the provider's replies that are held at once. OpenAI writes 2,048 vectors of 3,072 floats in 132 MB. */
+  providerBytes: 150 * 1024 * 1024,
   /** Lambda sends no more. */
   clientBytes: 200 * 1024 * 1024,
 } as const;
