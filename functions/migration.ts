@@ -1,8 +1,5 @@
-import { DynamoDBClient } from "@aws-sdk/client-dynamodb";
+import { tableClient } from "../lib/lambda/aws-table.ts";
 import { migrationHandler } from "../lib/lambda/migration-handler.ts";
-import { clientSettings } from "../lib/store/aws.ts";
 
 // Nobody is waiting, and a burst of writes may be throttled, so calls get more time and more tries.
-export const handler = migrationHandler(
-  () => new DynamoDBClient(clientSettings({ timeoutMs: 10_000, maxAttempts: 8 })),
-);
+export const handler = migrationHandler(() => tableClient({ timeoutMs: 10_000, maxAttempts: 8 }));

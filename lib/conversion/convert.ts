@@ -8,7 +8,7 @@ import type { Context, ReplyStage } from "./middleware/middleware.ts";
 import { forwardedHeaders } from "./pass-through.ts";
 import type { Destination, Inbound, Plan } from "./plan.ts";
 import { rulesOf } from "./provider-rules.ts";
-import { ConvertingRelay } from "./relays/converting.ts";
+import { ConvertingRelay, copiesOf } from "./relays/converting.ts";
 import { withoutLoneSurrogates } from "./surrogates.ts";
 
 /** Decodes the request to the IR, runs the middleware, and encodes the result for the destination. */
@@ -56,6 +56,7 @@ export function convert(inbound: Inbound, destination: Destination, adjustments:
         upstreamStreams: streamed,
         stages,
         client: inbound.decoded(),
+        copies: copiesOf(inbound),
         clientStreams: inbound.call.stream,
         context: { model: issuer.model, createdAt: Math.floor(inbound.receivedAt / 1000) },
         adjustments,

@@ -20,6 +20,8 @@ export interface Inbound {
   readonly document: JsonDocument;
   readonly headers: Readonly<Record<string, string>>;
   readonly traceId: string;
+  /** How many replies are made at once for the client, which share the limit on size. One unless set. */
+  readonly replies?: number;
   /** Milliseconds since the epoch. */
   readonly receivedAt: number;
   /** Wrappers by call id, for a client that cannot carry them. */

@@ -5,7 +5,7 @@ import { estimateInput } from "./estimate.ts";
 import type { Context, ReplyStage } from "./middleware/middleware.ts";
 import { wrapOnCalls, wrapOnReasoning } from "./middleware/wrap-reasoning.ts";
 import type { Destination, Inbound } from "./plan.ts";
-import { ConvertingRelay } from "./relays/converting.ts";
+import { ConvertingRelay, copiesOf } from "./relays/converting.ts";
 import type { Relay } from "./relays/relay.ts";
 
 /**
@@ -30,6 +30,7 @@ export function reframingRelay(
     stages: wrappingStages(inbound, destination, adjustments),
     client,
     clientStreams: call.stream,
+    copies: copiesOf(inbound),
     context: { model: destination.issuer.model, createdAt: Math.floor(inbound.receivedAt / 1000) },
     adjustments,
     estimateInput: () => estimateInput(document.text),

@@ -17,7 +17,7 @@ export class ReplyCopy {
       const tap = new Transform({ transform: (chunk, _, done) => done(null, this.#keep(chunk)) });
       // It passes on backpressure and a client's leaving, which is the only way in which it can fail.
       this.body = pipeline(body, tap, () => {});
-    } else this.body = this.#keep(Buffer.from(body));
+    } else this.body = this.#keep(typeof body === "string" ? Buffer.from(body) : body);
   }
 
   #keep(chunk: Uint8Array): Uint8Array {

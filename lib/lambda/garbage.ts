@@ -1,4 +1,4 @@
-import type { MiddlewareObj } from "@middy/core";
+import type { Context } from "aws-lambda";
 
 /** Ordinary requests keep a function below this size, so they never pay for a collection. */
 const LEAST_MB = 180;
@@ -9,21 +9,19 @@ const GROWTH_MB = 32;
 const residentMb = () => process.memoryUsage.rss() / 2 ** 20;
 
 /**
- * Frees what a large request has left, before the next one begins. V8 collects by the limit on its heap, which Lambda
+ * Frees what a large request has left, once its client has its reply. V8 collects by the limit on its heap, which Lambda
  * sets at nine tenths of the memory, and knows of no other. Two requests that each fit could then end the function.
  */
-export function collectGarbage(): MiddlewareObj {
+export function garbageCollector() {
   let collectedToMb = 0;
-  return {
-    before({ context: { memoryLimitInMB } }) {
-      // Only Lambda states a size.
-      if (!memoryLimitInMB) return;
-      const mostMb = Math.max(LEAST_MB, Number(memoryLimitInMB) * SHARE_OF_MEMORY, collectedToMb + GROWTH_MB);
-      if (residentMb() <= mostMb) return;
-      process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
-      // This flavour also gives the freed pages back to the system.
-      process.getBuiltinModule("node:vm").runInNewContext('gc({ type: "major", flavor: "last-resort" })');
-      collectedToMb = residentMb();
-    },
+  return ({ memoryLimitInMB }: Partial<Context>): void => {
+    // Only Lambda states a size.
+    if (!memoryLimitInMB) return;
+    const mostMb = Math.max(LEAST_MB, Number(memoryLimitInMB) * SHARE_OF_MEMORY, collectedToMb + GROWTH_MB);
+    if (residentMb() <= mostMb) return;
+    process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
+    // This flavour also gives the freed pages back to the system.
+    process.getBuiltinModule("node:vm").runInNewContext('gc({ type: "major", flavor: "last-resort" })');
+    collectedToMb = residentMb();
   };
 }

@@ -3,6 +3,7 @@ import middy from "@middy/core";
 import { executionModeStreamifyResponse } from "@middy/core/StreamifyResponse";
 import type { HttpReply, HttpRequest } from "../http/messages.ts";
 import { functionUrl, type InvocationContext, type UrlEvent } from "./function-url.ts";
+import { garbageCollector } from "./garbage.ts";
 import { requestEnd } from "./telemetry.ts";
 
 export type StreamingHandler = (event: UrlEvent, response: Writable, context: InvocationContext) => Promise<void>;
@@ -12,11 +13,15 @@ export function streamingHandler(
   serve: (request: HttpRequest) => Promise<HttpReply>,
   middleware: readonly object[] = [],
 ): StreamingHandler {
+  const collectGarbage = garbageCollector();
   const handler = middy(serve, {
     executionMode: executionModeStreamifyResponse,
     // The gateway keeps its own deadline: middy's does not cover a stream that has begun.
     timeoutEarlyInMillis: 0,
-    requestEnd,
+    async requestEnd(invocation) {
+      await requestEnd(invocation);
+      collectGarbage(invocation.context);
+    },
   }).use([functionUrl(), ...middleware]);
   // middy's typings describe a handler as its author writes it, not as Lambda calls it.
   return handler as unknown as StreamingHandler;

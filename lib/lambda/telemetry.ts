@@ -4,7 +4,7 @@ import { timeToAnswer } from "../gateway/interruptions.ts";
 import type { Platform } from "../gateway/platform.ts";
 import type { HttpRequest, ServiceReply } from "../http/messages.ts";
 
-type Internal = { afterLastByte?(): Promise<void> };
+type Internal = { afterLastByte?: () => Promise<void> };
 
 /** Hands each request's report to `publish`. Its `after` runs before the first byte, so it leaves that to `requestEnd`. */
 export function telemetry<Report>(
@@ -32,5 +32,9 @@ export function telemetry<Report>(
 }
 
 /** middy's one hook that runs after the last byte and is still awaited. */
-export const requestEnd = ({ internal }: Request<unknown, unknown, Error, Context, Internal>) =>
-  internal.afterLastByte?.();
+export function requestEnd({ internal }: Request<unknown, unknown, Error, Context, Internal>) {
+  const { afterLastByte } = internal;
+  // Nothing else then holds what the request has made.
+  internal.afterLastByte = undefined;
+  return afterLastByte?.();
+}

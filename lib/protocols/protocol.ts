@@ -28,6 +28,8 @@ export interface ClientProtocol extends Protocol {
 // The client half
 
 export interface ClientHalf {
+  /** A stream's last event holds the whole reply again. */
+  readonly repeatsReply?: boolean;
   /** Matches the endpoint's path below the surface's version, such as `chat/completions`. */
   readonly path: RegExp;
   /** Reads just enough to route. Passthrough needs no more, so the rest is not checked here. */

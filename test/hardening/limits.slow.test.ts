@@ -117,7 +117,7 @@ describe("a request past a limit is refused", () => {
   });
 });
 
-describe("a reply past a limit fails as the provider's fault", () => {
+describe("a reply past a limit is refused", () => {
   within(512);
   /** Writes until the gateway hangs up. */
   const endless = (opening, piece) => (call) => {

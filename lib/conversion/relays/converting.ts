@@ -9,6 +9,7 @@ import { LIMITS } from "../../limits.ts";
 import type { DecodedRequest, ReplyContext, StreamDecoder, UpstreamHalf } from "../../protocols/protocol.ts";
 import { providerObject } from "../../protocols/shared/sse.ts";
 import type { ReplyStage } from "../middleware/middleware.ts";
+import type { Inbound } from "../plan.ts";
 import { brokenArguments } from "./broken-arguments.ts";
 import { fitToClient } from "./client-forms.ts";
 import { MeteredWriter } from "./metered-writer.ts";
@@ -24,10 +25,15 @@ interface ConvertedReply {
   readonly stages: readonly ReplyStage[];
   readonly client: DecodedRequest;
   readonly clientStreams: boolean;
+  /** How many replies of this size the client gets at once. They share the limit. */
+  readonly copies: number;
   readonly context: ReplyContext;
   readonly adjustments: Adjustments;
   estimateInput(): number;
 }
+
+export const copiesOf = ({ call, protocol, replies = 1 }: Inbound) =>
+  call.stream && protocol.client.repeatsReply ? 2 : replies;
 
 /** Decodes to events, whether the provider streams or not, and encodes them as the client asked. */
 export class ConvertingRelay implements Relay {
@@ -61,6 +67,7 @@ export class ConvertingRelay implements Relay {
       // Counted before the stages: text that they hold back or cut off takes memory, and is billed.
       if (event.type === "TextDelta" || event.type === "ReasoningDelta" || event.type === "ToolCallArgumentsDelta")
         this.#characters += event.text.length;
+      if (this.#characters > LIMITS.replyCharacters) throw oversizedReply(`${LIMITS.replyCharacters} characters`);
       this.#pending = 0;
       staged(event);
     };
@@ -75,7 +82,7 @@ export class ConvertingRelay implements Relay {
       this.#pending += bytes.length;
       this.#decoder.push(bytes);
       // Stages and encoders keep the text, so a stream counts against the limit too.
-      if (this.#characters + this.#pending > LIMITS.replyBytes) throw oversizedReply();
+      this.#checkSize();
       if (this.progress.error) this.#noteFailure();
     });
   }
@@ -191,7 +198,12 @@ export class ConvertingRelay implements Relay {
     if (search) this.#attached += JSON.stringify(search).length;
     for (const { source, start, end } of citations) this.#attached += JSON.stringify(source).length + end - start;
     for (const { token, top } of logprobs) this.#attached += token.length + LOGPROB_BYTES * (top.length + 1);
-    if (this.#attached > LIMITS.replyBytes) throw oversizedReply();
+    this.#checkSize();
+  }
+
+  #checkSize(): void {
+    const limit = Math.floor(LIMITS.replyBytes / this.#reply.copies);
+    if (this.#characters + this.#attached + this.#pending > limit) throw oversizedReply(`${limit} bytes`);
   }
 
   /**

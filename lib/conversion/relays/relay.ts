@@ -1,6 +1,7 @@
 import type { Usage } from "../../canonical/usage.ts";
-import { GatewayError } from "../../errors.ts";
+import type { GatewayError } from "../../errors.ts";
 import { Flow } from "../../flow.ts";
+import { replyTooLarge } from "../../json/size.ts";
 import { LIMITS } from "../../limits.ts";
 
 export type Chunk = string | Uint8Array;
@@ -38,8 +39,7 @@ export interface Progress {
 
 export const noProgress = (): Progress => ({ output: false, finished: false, ended: false, outputTokens: 0 });
 
-export const oversizedReply = (limit = `${LIMITS.replyBytes} bytes`) =>
-  new GatewayError("upstream_failed", `The provider's reply is larger than ${limit}.`);
+export const oversizedReply = (limit = `${LIMITS.replyBytes} bytes`) => replyTooLarge(limit);
 
 /** Gathers a reply that is only of use whole. */
 export class WholeBody {

@@ -148,7 +148,8 @@ export class Attempt {
     const { outcome, upstreamStatus } = this.#record;
     if (this.#charged || !this.client.isBillable || outcome === "pending") return;
     const cutShort = this.call.signal.aborted || outcome === "cancelled" || outcome === "timeout";
-    if (cutShort || (outcome === "upstream_failed" && upstreamStatus === 200)) this.#enterInLedger(estimate(), outcome);
+    const unusable = outcome === "upstream_failed" || outcome === "too_large";
+    if (cutShort || (unusable && upstreamStatus === 200)) this.#enterInLedger(estimate(), outcome);
   }
 
   /** What it throws, and what a stream's events throw, is a `GatewayError` that is safe to show. */

@@ -14,7 +14,7 @@ import { Storage } from "./storage.ts";
 export async function keep(call: Call, conversation: Conversation, answer: Answer, stores: boolean): Promise<Answer> {
   const keeper = new Keeper(call, conversation, stores);
   if (answer.type === "stream") return { ...answer, events: withEditedResponses(answer.events, keeper) };
-  const response = parseObject(Buffer.from(answer.body).toString());
+  const response = parseObject(typeof answer.body === "string" ? answer.body : Buffer.from(answer.body).toString());
   const edits = response && (await keeper.finish(response));
   return edits ? { ...answer, body: JSON.stringify({ ...response, ...edits }) } : answer;
 }

@@ -32,6 +32,7 @@ export const openaiResponses: ClientProtocol = {
   name: PROTOCOL,
   storage,
   client: {
+    repeatsReply: true,
     path: /^responses$/,
     readCall,
     decodeRequest,

@@ -15,7 +15,7 @@ export const sseData = (value: unknown) => `data: ${JSON.stringify(value)}\n\n`;
 export const sseNamed = <Event extends { type: string }>(event: Event) => `event: ${event.type}\n${sseData(event)}`;
 
 export const oversizedEvent = () =>
-  new GatewayError("upstream_failed", `The provider sent an event of more than ${LIMITS.eventBytes} bytes.`);
+  new GatewayError("too_large", `The provider sent an event of more than ${LIMITS.eventBytes} bytes.`);
 
 /** Calls `onData` with the data of each server-sent event. */
 export function sseDecoder(onData: (data: string) => void): StreamDecoder {
@@ -58,5 +58,5 @@ export function providerObject(data: string, parse: (text: string) => unknown = 
 /** The error for a provider's text that was not parsed because it is past a limit. */
 export function oversizedJson(text: string): GatewayError | undefined {
   const excess = excessOf(text);
-  return excess ? new GatewayError("upstream_failed", `The provider sent JSON that ${excess}.`) : undefined;
+  return excess ? new GatewayError("too_large", `The provider sent JSON that ${excess}.`) : undefined;
 }

@@ -5,7 +5,9 @@ import type { Call } from "../../gateway/call.ts";
 import { findEndpoint } from "../../gateway/surface.ts";
 import { FUNCTIONS } from "../../http/functions.ts";
 import { JSON_TYPE } from "../../http/messages.ts";
+import { replyTooLarge } from "../../json/size.ts";
 import type { JsonObject } from "../../json/value.ts";
+import { LIMITS } from "../../limits.ts";
 import { providerObject } from "../../protocols/shared/sse.ts";
 import { openaiSurface } from "../openai.ts";
 
@@ -27,8 +29,8 @@ export function openaiApi(call: Call): OpenaiApi {
     };
     const inner = { ...call, request, params };
     const reply = await endpoint.serve(inner, await (body ? admitAndRead(inner, endpoint) : endpoint.read?.(inner)));
-    return providerObject(
-      Buffer.from(reply.body instanceof Readable ? await buffer(reply.body) : reply.body).toString(),
-    );
+    const answer = reply.body instanceof Readable ? await buffer(reply.body) : reply.body;
+    if (answer.length > LIMITS.replyBytes) throw replyTooLarge(`${LIMITS.replyBytes} bytes`);
+    return providerObject(Buffer.from(answer).toString());
   };
 }

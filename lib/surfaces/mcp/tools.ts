@@ -127,7 +127,8 @@ const embed: McpTool = {
   name: "embed",
   definition: define(
     "Turns texts into embedding vectors, one for each text, in order.",
-    { model, input: strings("The texts.") },
+    // A result holds each vector twice.
+    { model, input: { ...strings("The texts."), maxItems: 128 } },
     { dimensions: count("The length of each vector, where the model lets it be chosen.") },
   ),
   async run(input, api) {

@@ -7,7 +7,10 @@ globalThis.awslambda = {
   HttpResponseStream: { from: (response, { statusCode, headers }) => response.writeHead(statusCode, headers) },
 };
 
-const context = { getRemainingTimeInMillis: () => 900_000 };
+const context = {
+  getRemainingTimeInMillis: () => 900_000,
+  memoryLimitInMB: process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE,
+};
 
 function eventOf({ url, headers, method }, chunks) {
   const [rawPath, rawQueryString = ""] = url.split("?");

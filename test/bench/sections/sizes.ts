@@ -72,7 +72,8 @@ export async function memory(folder) {
 async function peaksInLambda(subject, megabytes) {
   const young = Math.floor(megabytes / 10);
   const limits = [`--max-semi-space-size=${young >> 1}`, `--max-old-space-size=${megabytes - young}`];
-  await using instance = await startInstance(subject, limits);
+  const env = { ...subject.env, AWS_LAMBDA_FUNCTION_MEMORY_SIZE: String(megabytes) };
+  await using instance = await startInstance({ ...subject, env }, limits);
   async function peakAfter(workload, rounds) {
     await interleave({ only: instance.prepare(workload) }, { rounds });
     return instance.peakRss;

@@ -4,6 +4,8 @@ import { GatewayError, invalid } from "../../../errors.ts";
 import type { Call } from "../../../gateway/call.ts";
 import type { Answer, StreamedAnswer } from "../../../gateway/operation.ts";
 import type { Next } from "../../../gateway/steps.ts";
+import { sizeOf } from "../../../json/size.ts";
+import { LIMITS } from "../../../limits.ts";
 import type { ChoiceForm } from "../../../protocols/choices.ts";
 import type { Target } from "../../../routing/catalog.ts";
 import { reachable } from "../../../routing/expand.ts";
@@ -15,8 +17,6 @@ import { interleave } from "./interleave.ts";
 import { ChoiceMerger } from "./merger.ts";
 
 const MAX_CALLS = 16;
-/** Each call holds a copy of the request. */
-const MAX_TOTAL_BYTES = 64 * 1024 * 1024;
 
 const NAMES_THE_COUNT = /(?<![\w\\/-])n(?![\w/-])|candidate_?count|(multiple|one) (candidate|choice|completion)/i;
 
@@ -109,15 +109,18 @@ async function callsAfterFirst(choices: Choices): Promise<Answer[]> {
 }
 
 async function callFor(choices: Choices, position: number): Promise<Answer> {
-  checkSize(choices);
-  const { conversation, next, form } = choices;
-  const { inbound } = conversation;
+  if (position === 0) checkSize(choices);
+  const { conversation, next, form, count } = choices;
+  const inbound = { ...conversation.inbound, replies: count };
   const traceId = position === 0 ? inbound.traceId : `${inbound.traceId}-${position}`;
   return next({ ...conversation, inbound: edited(inbound, form.single(inbound.document.value, position), traceId) });
 }
 
 function checkSize({ conversation, form, count }: Choices): void {
-  const most = Math.min(MAX_CALLS, Math.floor(MAX_TOTAL_BYTES / conversation.inbound.document.text.length));
+  // Each call holds a copy of the request.
+  const { text } = conversation.inbound.document;
+  const copies = Math.min(LIMITS.decompressedBytes / text.length, LIMITS.requestValues / sizeOf(text).values);
+  const most = Math.min(MAX_CALLS, Math.floor(copies));
   if (count > most) throw invalid(form.field, `must be at most ${most}, since this model needs a call for each answer`);
 }
 
