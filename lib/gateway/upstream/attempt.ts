@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Adjustments } from "../../canonical/adjustments.ts";
 import { totalInput, totalOutput, type Usage } from "../../canonical/usage.ts";
 import { DEFAULT_TIMEOUTS } from "../../config/settings.ts";
@@ -147,7 +148,8 @@ export class Attempt {
     const { outcome, upstreamStatus } = this.#record;
     if (this.#charged || !this.client.isBillable || outcome === "pending") return;
     const cutShort = this.call.signal.aborted || outcome === "cancelled" || outcome === "timeout";
-    if (cutShort || (outcome === "upstream_failed" && upstreamStatus === 200)) this.#enterInLedger(estimate(), outcome);
+    const unusable = outcome === "upstream_failed" || outcome === "too_large";
+    if (cutShort || (unusable && upstreamStatus === 200)) this.#enterInLedger(estimate(), outcome);
   }
 
   /** What it throws, and what a stream's events throw, is a `GatewayError` that is safe to show. */
@@ -261,7 +263,10 @@ export class Attempt {
     const { call, candidate } = this;
     const headers = this.client.replyHeaders;
     if (this.#operation.ignoresCooldowns || !Object.keys(headers).some((name) => QUOTA_HEADER.test(name))) return;
-    const noting = quota().then(({ noteAnnounced }) => noteAnnounced(call, candidate, headers));
+    // The client's first bytes go before this.
+    const noting = setImmediate()
+      .then(quota)
+      .then(({ noteAnnounced }) => noteAnnounced(call, candidate, headers));
     call.tasks.add("noting an account's quota", noting);
   }
 
