@@ -10,7 +10,7 @@ import type { Plugin } from "./plugin.ts";
 export class Instance {
   readonly store: Store;
   readonly snapshots: Snapshots;
-  readonly http = new HttpClient();
+  readonly http: HttpClient;
   readonly sessions: Sessions;
   readonly limiters = new Limiters();
   readonly alertTopic: Platform["alertTopic"];
@@ -22,8 +22,10 @@ export class Instance {
     store,
     alertTopic,
     nextBilling,
+    maxCalls,
     plugins = [],
-  }: Pick<Platform, "store" | "alertTopic" | "nextBilling" | "plugins">) {
+  }: Pick<Platform, "store" | "alertTopic" | "nextBilling" | "maxCalls" | "plugins">) {
+    this.http = new HttpClient(maxCalls);
     this.nextBilling = nextBilling;
     this.alertTopic = alertTopic;
     this.plugins = plugins;

@@ -16,6 +16,8 @@ export interface Platform {
   readonly holdExit?: (work: Promise<unknown>) => void;
   /** Where many requests run at once, those that wait for this are billed together, and share their writes. */
   readonly nextBilling?: () => Promise<void>;
+  /** The calls to providers that may be under way at once. Unset: any number. */
+  readonly maxCalls?: number;
   /** The user's, the outermost first. */
   readonly plugins?: readonly Plugin[];
   /** The origins whose pages may call the surfaces. */

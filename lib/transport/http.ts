@@ -48,9 +48,15 @@ const DRAIN_MS = 1000;
 export class HttpClient {
   readonly #plain = new http.Agent(POOL);
   readonly #secure = new https.Agent(POOL);
+  readonly #maxCalls: number;
+
+  constructor(maxCalls = Infinity) {
+    this.#maxCalls = maxCalls;
+  }
 
   /** One exchange. Redirects are not followed: they would carry the credential elsewhere. */
   async send(spec: HttpSpec, options: SendOptions): Promise<HttpResponse> {
+    if (busySockets(this.#plain) + busySockets(this.#secure) >= this.#maxCalls) throw noSocket();
     const response = await open(spec.url.protocol === "https:" ? this.#secure : this.#plain, spec, options, true);
     const headers: Record<string, string> = {};
     for (const name in response.headers) headers[name] = String(response.headers[name]);
@@ -59,6 +65,14 @@ export class HttpClient {
     return { status: response.statusCode ?? 0, headers, body, hangUpIn };
   }
 }
+
+const busySockets = ({ sockets }: Agent) => Object.values(sockets).reduce((sum, some) => sum + (some?.length ?? 0), 0);
+
+/** It is not the provider's fault, so it rests no account. */
+const noSocket = () =>
+  new GatewayError("unavailable", "This instance of the gateway has no connection to spare. Try again.", {
+    retryAfterMs: 1000,
+  });
 
 export const isEventStream = ({ headers }: HttpResponse) =>
   headers["content-type"]?.startsWith("text/event-stream") ?? false;
@@ -186,6 +200,7 @@ function networkError(error: unknown, signal: AbortSignal): GatewayError {
   if (signal.aborted) return GatewayError.from(signal.reason);
   if (error instanceof GatewayError) return error;
   const code = error instanceof Error && "code" in error ? String(error.code) : "unknown";
+  if (code === "EMFILE" || code === "ENFILE") return noSocket();
   return new GatewayError("upstream_failed", `The connection to the provider failed (${code}).`, {
     upstream: { status: 0, codes: [code] },
   });

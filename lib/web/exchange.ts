@@ -53,7 +53,7 @@ export class Exchange {
       if (!this.#memory.hasRoom(this.#held, more)) this.interrupt(noRoom());
       return !this.#control.signal.aborted;
     };
-    // Only bytes that have come are committed, or a caller without a key could book it all with headers alone.
+    // Until the body is whole only its bytes are committed, or a caller without a key could book it all and stall.
     if (headers["content-length"]) admit(Number(headers["content-length"]));
     await new Promise((resolve) => {
       this.#incoming.on("end", resolve).on("close", resolve);
@@ -61,10 +61,12 @@ export class Exchange {
         size += chunk.length;
         if (this.#control.signal.aborted || !admit(size)) chunks.length = 0;
         else chunks.push(chunk);
-        this.#hold(chunks.length > 0 ? footprintOf(size, isCompressed) : 0);
+        this.#hold(chunks.length > 0 ? size : 0);
       });
     });
     if (!this.#incoming.complete) this.interrupt(hungUp());
+    if (chunks.length > 0 && !admit(size)) chunks.length = 0;
+    this.#hold(chunks.length > 0 ? footprintOf(size, isCompressed) : 0);
     const [path = "", ...query] = url.split("?");
     return {
       method,

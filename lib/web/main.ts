@@ -9,11 +9,15 @@ const { createServer } = process.getBuiltinModule("node:http");
 /** Of the second in which an environment must shut down, clients get this much to take their last bytes. */
 const LAST_BYTES_MS = 200;
 
+/** Half of an environment's descriptors. Clients, the table and idle connections need the rest. */
+const MAX_CALLS = 512;
+
 /** Runs as a Lambda Web Function, until the platform ends it. */
 export function runWebFunction(platform: Platform): void {
   const names = setting("surfaces").split(" ");
   const timeoutMs = Number(setting("timeoutSeconds")) * 1000;
-  const web = new WebServer(platform, { surfaces: SURFACES.filter((name) => names.includes(name)), timeoutMs });
+  const surfaces = SURFACES.filter((name) => names.includes(name));
+  const web = new WebServer({ ...platform, maxCalls: MAX_CALLS }, { surfaces, timeoutMs });
   const [, host, port] = /^\[?(.*?)\]?:(\d+)$/.exec(process.env.AWS_LAMBDA_HTTP_ENDPOINT ?? "") ?? [];
   if (!port) throw new Error("AWS_LAMBDA_HTTP_ENDPOINT must be HOST:PORT.");
 
