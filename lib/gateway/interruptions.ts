@@ -36,3 +36,14 @@ export function limitWaitForReply({ headers }: HttpRequest, abort: Interruptions
   const giveUp = () => abort(new GatewayError("timeout", message, { isFinal: true }));
   return setTimeout(giveUp, timeToAnswer(Date.now() + seconds * 1000));
 }
+
+/** Stops waiting for the work, and leaves it running. */
+export function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  const { promise, resolve, reject } = Promise.withResolvers<Value>();
+  // A call that the abort has ended gets a turn to enter itself in the ledger.
+  const giveUp = () => setImmediate(reject, signal.reason);
+  if (signal.aborted) giveUp();
+  signal.addEventListener("abort", giveUp);
+  Promise.resolve(work).then(resolve, reject);
+  return promise.finally(() => signal.removeEventListener("abort", giveUp));
+}

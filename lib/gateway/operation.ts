@@ -26,6 +26,8 @@ export interface Operation extends Partial<Affinity> {
   readonly free?: boolean;
   /** Shortens the provider's time to its first output, which is otherwise long enough for a model to think. */
   readonly firstOutputSeconds?: number;
+  /** The bytes that its reply may take, where that is far more than the request's size suggests. */
+  readonly replyMemory?: number;
   /** Set when the client has asked for a stream of events. */
   readonly stream?: StreamFormat;
 }

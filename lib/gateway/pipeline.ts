@@ -9,6 +9,7 @@ import { dispatch } from "./upstream/dispatch.ts";
 /** Makes an endpoint's `serve`: the steps, then `perform` with each candidate in turn until one answers. */
 export function pipeline<Op extends Operation>(perform: Perform<Op>, steps: readonly Step<Op>[] = []) {
   return async (call: Call, operation: Op): Promise<HttpReply> => {
+    if (operation.replyMemory) call.request.commitMemory?.(operation.replyMemory);
     const answering = runSteps(call, operation, steps, (final) => dispatch(call, final, perform));
     if (operation.stream) return streamReplyInTime(call, operation.stream, answering);
 

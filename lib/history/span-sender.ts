@@ -51,6 +51,7 @@ export class SpanSender {
     const url = new URL(otlp.endsWith(TRACES_PATH) ? otlp : otlp + TRACES_PATH);
     const body = JsonTraceSerializer.serializeRequest(spans);
     const limits = { signal: AbortSignal.timeout(TIME_LIMIT_MS), connectMs: TIME_LIMIT_MS, idleMs: TIME_LIMIT_MS };
+    const before = this.#failures;
     let status: number | undefined;
     try {
       const response = await http.send(
@@ -63,7 +64,8 @@ export class SpanSender {
       if (status >= 300) throw Object.assign(new Error("The spans were refused."), { code: status });
       this.#failures.count = 0;
     } catch (error) {
-      this.#failures = { otlp, count: this.#failures.count + 1, at: Date.now() };
+      // Calls that were under way together have met one failure.
+      if (this.#failures === before) this.#failures = { otlp, count: before.count + 1, at: Date.now() };
       // What a collector has refused for good would be refused again, with the spans that join it.
       if (status === undefined || status === 429 || status >= 500) this.#waiting.unshift(...spans);
       throw error;

@@ -13,6 +13,8 @@ export interface HttpRequest {
   readonly deadline: number;
   /** Aborts, with a `GatewayError`, when the edge gives the request up: its client has gone, or it cannot be served. */
   readonly interrupted?: AbortSignal;
+  /** Where requests share a process, takes this many more bytes until the request ends. It throws if they cannot be spared. */
+  commitMemory?(bytes: number): void;
 }
 
 export interface HttpReply {

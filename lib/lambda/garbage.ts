@@ -1,4 +1,5 @@
 import type { Context } from "aws-lambda";
+import { collectGarbage } from "../garbage.ts";
 
 /** Ordinary requests keep a function below this size, so they never pay for a collection. */
 const LEAST_MB = 180;
@@ -19,9 +20,7 @@ export function garbageCollector() {
     if (!memoryLimitInMB) return;
     const mostMb = Math.max(LEAST_MB, Number(memoryLimitInMB) * SHARE_OF_MEMORY, collectedToMb + GROWTH_MB);
     if (residentMb() <= mostMb) return;
-    process.getBuiltinModule("node:v8").setFlagsFromString("--expose-gc");
-    // This flavour also gives the freed pages back to the system.
-    process.getBuiltinModule("node:vm").runInNewContext('gc({ type: "major", flavor: "last-resort" })');
+    collectGarbage();
     collectedToMb = residentMb();
   };
 }

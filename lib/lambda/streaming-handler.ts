@@ -13,14 +13,14 @@ export function streamingHandler(
   serve: (request: HttpRequest) => Promise<HttpReply>,
   middleware: readonly object[] = [],
 ): StreamingHandler {
-  const collectGarbage = garbageCollector();
+  const collectIfLarge = garbageCollector();
   const handler = middy(serve, {
     executionMode: executionModeStreamifyResponse,
     // The gateway keeps its own deadline: middy's does not cover a stream that has begun.
     timeoutEarlyInMillis: 0,
     async requestEnd(invocation) {
       await requestEnd(invocation);
-      collectGarbage(invocation.context);
+      collectIfLarge(invocation.context);
     },
   }).use([functionUrl(), ...middleware]);
   // middy's typings describe a handler as its author writes it, not as Lambda calls it.

@@ -13,6 +13,7 @@ import { openStore, type Store } from "../store/store.ts";
 import { hashKey } from "../store/vault.ts";
 import { apply, type ConfigurationPlan, plan } from "../surfaces/admin/apply.ts";
 import { Operators } from "../surfaces/admin/operators.ts";
+import { surviveFaults } from "../web/faults.ts";
 import { DataFolder } from "./data-folder.ts";
 import { localTable, startDatabase } from "./database.ts";
 import { DEMO, demoConfiguration, SAMPLE_MODELS, startDemoProvider } from "./demo.ts";
@@ -64,6 +65,7 @@ export async function serve(options: ServeOptions, log: Platform["log"]): Promis
       origin.kind === "demo" ? async () => (await import("./samples.ts")).makeSamples(store, SAMPLE_MODELS) : undefined;
     const server = await startServer(platform, { port, compute, makeSamples });
     opened.defer(() => server.close());
+    if (compute === "web") surviveFaults(log);
     await folder.announce(server.url);
     const consoleLink = server.url + (await new Operators(platform).makeLink()).path;
     return { url: server.url, origin, consoleLink, close: () => opened.disposeAsync() };

@@ -14,6 +14,8 @@ const POOL = { keepAlive: true, timeout: 30_000, maxSockets: 256, maxFreeSockets
 const namedError = (name: "TimeoutError" | "AbortError", message: string) =>
   Object.assign(new Error(message), { name });
 
+const closed = () => namedError("AbortError", "The client was closed.");
+
 /**
  * Carries an SDK client's requests. The SDK's own handler stops its time-out when the headers
  * arrive, and after a freeze can spend each retry on another dead socket.
@@ -31,7 +33,7 @@ export class RequestHandler {
   handle({ method, protocol, hostname, port, path, headers, body }: HttpRequest): Promise<{ response: HttpResponse }> {
     const [{ request: start }, agent] = protocol === "https:" ? [https, this.#secure] : [http, this.#plain];
     return new Promise((resolve, reject) => {
-      if (this.#isClosed) throw namedError("AbortError", "The client was closed.");
+      if (this.#isClosed) throw closed();
       const request = start(
         { method, host: hostname.replace(/^\[|\]$/g, ""), port, path, headers, agent },
         (answer) => {
@@ -50,7 +52,7 @@ export class RequestHandler {
       request.on("error", (error) => {
         // The pool's other sockets have been idle just as long, so the SDK's retry should open a new one.
         if (request.reusedSocket) for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
-        reject(error);
+        reject(this.#isClosed ? closed() : error);
       });
       request.end(body);
     });

@@ -77,6 +77,7 @@ export class Exchange {
       body: Buffer.concat(chunks.splice(0)),
       deadline: this.#deadline,
       interrupted: this.#control.signal,
+      commitMemory: this.#commit.bind(this),
     };
   }
 
@@ -95,6 +96,11 @@ export class Exchange {
   end(): void {
     if (!this.#response.writableFinished) this.#response.destroy();
     this.#hold(0);
+  }
+
+  #commit(bytes: number): void {
+    if (!this.#memory.hasRoom(this.#held, bytes)) throw noRoom();
+    this.#hold(this.#held + bytes);
   }
 
   #hold(bytes: number): void {

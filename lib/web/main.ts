@@ -1,6 +1,7 @@
 import type { Platform } from "../gateway/platform.ts";
 import { SURFACES } from "../http/functions.ts";
 import { setting } from "../lambda/environment.ts";
+import { surviveFaults } from "./faults.ts";
 import { WebServer } from "./server.ts";
 
 // An import would read every export, and the one for WebSocket loads all of fetch into the cold start.
@@ -23,7 +24,7 @@ export function runWebFunction(platform: Platform): void {
 
   // The platform decides when an idle connection ends. If the server did, a request could meet one as it closes.
   createServer({ keepAliveTimeout: 0, requestTimeout: 0 }, web.handle.bind(web)).listen(Number(port), host, () =>
-    process.on("uncaughtException", web.noteFault.bind(web)),
+    surviveFaults(platform.log),
   );
   // Usage that the table has refused would otherwise wait for the next request.
   const { totals, backoffMs } = platform.store;

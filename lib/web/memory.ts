@@ -1,4 +1,5 @@
 import { getHeapStatistics } from "node:v8";
+import { collectGarbage } from "../garbage.ts";
 
 const MB = 2 ** 20;
 
@@ -6,6 +7,9 @@ const MB = 2 ** 20;
 const MOST_BYTES = 1400 * MB;
 /** What the worst single request adds to the heap. */
 const HEAP_HEADROOM = 400 * MB;
+
+/** Each collection holds up every stream. */
+const COLLECTION_GAP_MS = 5000;
 
 /** A body is held as bytes, as text, parsed, and as the provider gets it. */
 const BYTES_PER_BODY_BYTE = 10;
@@ -28,18 +32,26 @@ function residentBytes(): number {
 export class Memory {
   readonly #capacity: number;
   #committed = 0;
+  #collectedAt = 0;
 
   constructor(capacity = Math.min(MOST_BYTES, getHeapStatistics().heap_size_limit - HEAP_HEADROOM)) {
     this.#capacity = capacity;
   }
 
   /**
-   * Whether a request that holds `own` bytes may have `more`. One that is alone always may. Replies, and bodies
-   * that are denser than usual, show only in what the process really uses.
+   * Whether a request that holds `own` bytes may have `more`. One that is alone always may. A body
+   * or a reply that is larger than expected shows only in what the process really uses.
    */
   hasRoom(own: number, more: number): boolean {
     if (this.#committed === own) return true;
-    return Math.max(this.#committed, residentBytes()) + more <= this.#capacity;
+    if (this.#committed + more > this.#capacity) return false;
+    const fits = () => residentBytes() + more <= this.#capacity;
+    if (fits()) return true;
+    // What the process uses may be garbage, which V8 is in no hurry to collect.
+    if (Date.now() < this.#collectedAt + COLLECTION_GAP_MS) return false;
+    this.#collectedAt = Date.now();
+    collectGarbage();
+    return fits();
   }
 
   /** Below zero, it gives them back. */

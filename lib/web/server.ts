@@ -10,22 +10,13 @@ import type { Service } from "../http/messages.ts";
 import { strayReply } from "../http/stray.ts";
 import { SURFACE_LOADERS } from "../surfaces/registry.ts";
 import type { RequestLine } from "../telemetry/request-line.ts";
-import { describeError } from "../telemetry/trace.ts";
 import { BillingRounds } from "./billing-rounds.ts";
 import { Exchange } from "./exchange.ts";
+import { logFault } from "./faults.ts";
 import { Memory } from "./memory.ts";
 
 const shuttingDown = () =>
   new GatewayError("unavailable", "This instance of the gateway is shutting down. Try again.", { retryAfterMs: 0 });
-
-/** A plug-in can throw anything, and a fault in the last handler of faults would end the process. */
-function describeFault(thrown: unknown): string {
-  try {
-    return describeError(thrown);
-  } catch {
-    return typeof thrown;
-  }
-}
 
 export interface WebOptions {
   readonly surfaces: readonly SurfaceName[];
@@ -79,11 +70,6 @@ export class WebServer {
     await this.#platform.store.totals.catchUp();
   }
 
-  /** Logs a fault that no request has caught, such as one in a plug-in's timer. The other requests go on. */
-  noteFault(thrown: unknown): void {
-    this.#platform.log("fault", { cause: describeFault(thrown) });
-  }
-
   #nextBilling(): Promise<void> {
     const round = this.#rounds.next();
     // With no other request under way, there is nobody to wait for.
@@ -95,7 +81,7 @@ export class WebServer {
     try {
       await this.#answer(exchange);
     } catch (thrown) {
-      this.noteFault(thrown);
+      logFault(this.#platform.log, thrown);
     }
     exchange.end();
     this.#running.splice(

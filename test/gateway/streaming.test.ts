@@ -56,7 +56,8 @@ describe.each(["openai-chat", "anthropic"])("from a %s provider", (dialect) => {
     let written = 0;
     const a = async (call) => {
       opening(call);
-      const piece = call.pieces({ text: "x".repeat(10_000) }).find((event) => event.includes("xxx"));
+      // Each character takes six bytes, so the reply outgrows the sockets' buffers and not the limit on its text.
+      const piece = call.pieces({ text: "\x01".repeat(1000) }).find((event) => event.includes("u0001"));
       for (; written < TOTAL; written++) if (!call.response.write(piece)) await once(call.response, "drain");
     };
     const { gateway } = await startPool([[dialect, ["a"]]], { a });
@@ -64,7 +65,7 @@ describe.each(["openai-chat", "anthropic"])("from a %s provider", (dialect) => {
     for (let before = -1; before !== written; await sleep(300)) before = written;
     expect(written).toBeLessThan(TOTAL);
     const reader = response.body.getReader();
-    while (written < TOTAL) await reader.read();
+    while (written < TOTAL) expect((await reader.read()).done).toBe(false);
     await reader.cancel();
   });
 

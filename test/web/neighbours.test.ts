@@ -5,8 +5,8 @@ import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { startServer } from "../../lib/local/server.ts";
+import { logFault } from "../../lib/web/faults.ts";
 import { Memory } from "../../lib/web/memory.ts";
-import { WebServer } from "../../lib/web/server.ts";
 import { HELLO, post } from "../support/clients.ts";
 import { KEY, providerConfig, startGateway } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
@@ -96,7 +96,6 @@ test("a process that has no descriptor left to read its memory with refuses the 
 
 test("a fault that cannot be described is still logged", () => {
   const log = vi.fn();
-  const server = new WebServer({ store: gateway.store, log }, { surfaces: [], timeoutMs: 1000 });
-  server.noteFault(Object.assign(new Error("Odd."), { code: Object.create(null) }));
+  logFault(log, Object.assign(new Error("Odd."), { code: Object.create(null) }));
   expect(log.mock.calls).toEqual([["fault", { cause: "object" }]]);
 });

@@ -8,7 +8,7 @@ import { localTable } from "../../lib/local/database.ts";
 import { startServer } from "../../lib/local/server.ts";
 import { readSpend } from "../../lib/store/spend.ts";
 import { openStore } from "../../lib/store/store.ts";
-import { application, HELLO, post } from "../support/clients.ts";
+import { application, HELLO, openaiClient, post } from "../support/clients.ts";
 import { DATA_KEY, KEY, providerConfig, startGateway } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
 import { isWrite, startTableLink, writtenBy } from "../support/table-link.ts";
@@ -158,4 +158,20 @@ test("requests that end together share their writes, and none is lost", async ()
   expect(recorded.map(({ sk }) => sk.S).sort()).toEqual(logs.map(({ traceId }) => traceId).sort());
   expect([logs.length, (await readSpend(store, "tester", Date.now())) - before]).toEqual([40, expect.closeTo(20, 1)]);
   expect(writes.length).toBeLessThan(40);
+});
+
+test("a small request whose reply would not fit is refused before it is paid for", async () => {
+  const server = await another({ memoryBytes: 200 * 2 ** 20 });
+  vi.spyOn(process.memoryUsage, "rss").mockReturnValue(0);
+  onTestFinished(() => void vi.restoreAllMocks());
+  const release = holdStreams();
+  const neighbour = await post(server, "openai-chat", "p/m", { stream: true });
+  const embed = (inputs) => openaiClient(server).embeddings.create({ model: "p/m", input: Array(inputs).fill("a") });
+  provider.answer = (call) => call.json({ data: call.body.input.map((_, index) => ({ index, embedding: [1] })) });
+  await expect(embed(2048)).rejects.toMatchObject({ status: 503 });
+  expect(provider.calls.splice(1)).toEqual([]);
+  expect((await embed(100)).data).toHaveLength(100);
+  provider.calls.length = 1;
+  release();
+  await neighbour.text();
 });

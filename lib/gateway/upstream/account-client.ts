@@ -14,6 +14,7 @@ import type { Token } from "../../store/tokens.ts";
 import type { AttemptRecord } from "../../telemetry/trace.ts";
 import { type HttpResponse, type HttpSpec, readText } from "../../transport/http.ts";
 import type { Call } from "../call.ts";
+import { unlessAborted } from "../interruptions.ts";
 import { within } from "../streaming/within.ts";
 import { withProviderBody } from "./provider-body.ts";
 import { RememberedLookups } from "./remembered-lookups.ts";
@@ -167,7 +168,7 @@ export class AccountClient {
     const session = this.#call.instance.sessions.of(this.#candidate);
     const renew = () => this.#track(session.renew(login, this.#candidate));
     if (this.#token) session.refuse(this.#token);
-    this.#token = session.token ?? (await unlessAborted(this.#options.signal, renew()));
+    this.#token = session.token ?? (await unlessAborted(renew(), this.#options.signal));
     this.#updateCredential();
     if (session.due) renew();
   }
@@ -199,13 +200,4 @@ function parseReply(text: string): JsonObject {
   const body = providerObject(text);
   if (body.error) throw embeddedFailure(body);
   return body;
-}
-
-/** Stops waiting for the work, and leaves it running. */
-function unlessAborted<Value>(signal: AbortSignal, work: Promise<Value>): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    signal.throwIfAborted();
-    signal.addEventListener("abort", () => reject(signal.reason), { once: true });
-    work.then(resolve, reject);
-  });
 }

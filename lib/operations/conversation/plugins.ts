@@ -1,6 +1,6 @@
 import { GatewayError } from "../../errors.ts";
 import type { Call } from "../../gateway/call.ts";
-import { timeToAnswer } from "../../gateway/interruptions.ts";
+import { timeToAnswer, unlessAborted } from "../../gateway/interruptions.ts";
 import type { Answer } from "../../gateway/operation.ts";
 import type { Plugin, PluginCall, PluginNext, Reply } from "../../gateway/plugin.ts";
 import type { Next } from "../../gateway/steps.ts";
@@ -52,16 +52,6 @@ async function runPlugin<Op extends Conversation>(
 }
 
 /** A plug-in that hangs must not keep its request from being billed. */
-function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value> {
-  const { promise, resolve, reject } = Promise.withResolvers<Value>();
-  // A call that the abort has ended gets a turn to enter itself in the ledger.
-  const giveUp = () => setImmediate(reject, signal.reason);
-  if (signal.aborted) giveUp();
-  signal.addEventListener("abort", giveUp);
-  Promise.resolve(work).then(resolve, reject);
-  return promise.finally(() => signal.removeEventListener("abort", giveUp));
-}
-
 function untilAborted<Event>(events: AsyncIterable<Event>, signal: AbortSignal): AsyncIterable<Event> {
   const iterator = events[Symbol.asyncIterator]();
   const next = () => unlessAborted(iterator.next(), signal);

@@ -12,11 +12,23 @@ import { readModels } from "../../protocols/shared/openai-routing.ts";
 import type { Target } from "../../routing/catalog.ts";
 import { withoutFallbacks } from "../../routing/fallbacks.ts";
 import { checkReferences } from "../shared/references.ts";
+import type { EmbeddingCall } from "./adapters/adapter.ts";
+import { EMBEDDING_LIMITS } from "./adapters/canonical.ts";
 import { contentsOf, readGeminiCall } from "./adapters/gemini.ts";
 import { readOpenaiCall } from "./adapters/openai.ts";
 import { type Embedding, embed } from "./embed.ts";
 
 const KIND = "embeddings";
+
+/** As measured, with the longest vectors in common use. */
+const MEMORY_PER_NUMBER = 40;
+const DIMENSIONS = 3072;
+
+const embeddingOf = (client: EmbeddingCall) => ({
+  kind: KIND,
+  client,
+  replyMemory: Math.min(client.inputs.length * DIMENSIONS, EMBEDDING_LIMITS.numbers) * MEMORY_PER_NUMBER,
+});
 
 const modelOf = ({ provider, model }: Target) => modelBehind(provider, model);
 
@@ -45,7 +57,13 @@ export const openaiEmbeddingsEndpoint: Endpoint<Embedding> = {
     const document = bodyDocument(call.request);
     const { model, namesFallbacks } = readModels(document.value);
     const client = readOpenaiCall(document.value);
-    return { kind: KIND, model, targets: targetsFor(call, model), namesOtherModels: namesFallbacks, client, document };
+    return {
+      ...embeddingOf(client),
+      model,
+      targets: targetsFor(call, model),
+      namesOtherModels: namesFallbacks,
+      document,
+    };
   },
   serve,
 };
@@ -66,5 +84,5 @@ async function readGemini(call: Call): Promise<Embedding> {
   const references = storage.references({ contents: contentsOf(withRepeats(document)) });
   const request = { model, targets: targetsFor(call, model), protocol: PROTOCOL, references };
   const constraints = await checkReferences(call, { ...request, hasRepeatedKeys: false });
-  return { ...constraints, kind: KIND, model, client, document };
+  return { ...constraints, ...embeddingOf(client), model, document };
 }

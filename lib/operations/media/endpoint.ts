@@ -19,6 +19,9 @@ import { convert, type Media, passThrough } from "./send.ts";
 /** Image and audio events fail, and are kept alive, as Chat's are. */
 const EVENTS = streamFormat(openaiChat.client);
 
+/** A usual image or recording, with the copies that are made of it. */
+const MEMORY_PER_RESULT = 8 * 2 ** 20;
+
 export const mediaEndpoints: readonly Endpoint[] = [
   mediaEndpoint(imageGenerations, (attempt) => attempt.adapter("images", "image generation")),
   mediaEndpoint(imageEdits, (attempt) => attempt.adapter("images", "image editing")),
@@ -66,5 +69,6 @@ function readMedia(call: Call, format: MediaFormat): Media {
     format,
     body,
     results,
+    replyMemory: results * MEMORY_PER_RESULT,
   };
 }
