@@ -4,7 +4,7 @@ import { startServer } from "../../lib/local/server.ts";
 import { openStore } from "../../lib/store/store.ts";
 import { Memory } from "../../lib/web/memory.ts";
 
-const [tableUrl, dataKey, options] = process.argv.slice(2);
+const [tableUrl, dataKey, options = "{}"] = process.argv.slice(2);
 const logged = { lines: 0, longestLine: 0, internalErrors: 0, cost: 0 };
 
 let committed = 0;
