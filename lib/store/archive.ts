@@ -1,10 +1,11 @@
-import { hash } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { GatewayError } from "../errors.ts";
 import { sizeOf } from "../json/size.ts";
 import { parseExact } from "../json/value.ts";
 import { LIMITS } from "../limits.ts";
 import { zlib } from "../zlib.ts";
-import { expiryAt, type Item, type ItemKey } from "./item.ts";
+import { CACHED_MS } from "./archive-cache.ts";
+import { expiryAt, type Item, type ItemKey, isExpired } from "./item.ts";
 import { inParallel } from "./parallel.ts";
 import type { Store } from "./store.ts";
 import type { Table } from "./table.ts";
@@ -87,10 +88,17 @@ export class Archive {
 
   /** The value that these items hold between them. */
   async open<Value>(items: readonly Item[]): Promise<Value> {
+    return this.#parse(await this.#textOf(items));
+  }
+
+  async #textOf(items: readonly Item[]): Promise<string> {
     const vault = await this.#store.vault();
-    const text = zlib()
+    return zlib()
       .inflateRawSync(Buffer.concat(items.map((item) => vault.open(item.sealed, item))))
       .toString();
+  }
+
+  #parse<Value>(text: string): Value {
     this.#bytesLeft -= text.length;
     this.#valuesLeft -= sizeOf(text).values;
     if (this.#bytesLeft < 0 || this.#valuesLeft < 0) throw historyTooLarge();
@@ -116,22 +124,63 @@ export class Archive {
     return written;
   }
 
-  /** The values in order, with a gap for each that is missing. One round trip, and another for unforeseen parts. */
-  async read<Value>(locations: readonly Location[]): Promise<(Value | undefined)[]> {
+  /**
+   * The values in order, with a gap for each that is missing. One round trip, and another for unforeseen parts.
+   * Given the `deletionMark`, values that never change come from the instance's memory if they were read under it.
+   */
+  async read<Value>(locations: readonly Location[], mark?: string): Promise<(Value | undefined)[]> {
+    const { opened } = this.#store;
+    const known = locations.map((at) => {
+      const value = mark === undefined ? undefined : opened.get(nameOf(at));
+      return value && value.mark === mark && this.keeps(value.created) && !isExpired(value) ? value.text : undefined;
+    });
+    const itemsAt = await this.#readItems(locations.filter((_, position) => known[position] === undefined));
+
+    const values: (Value | undefined)[] = [];
+    for (const [position, at] of locations.entries()) {
+      let text = known[position];
+      const items = text === undefined ? itemsAt(at) : [];
+      if (items[0]) {
+        const { created, expires } = items[0];
+        text = await this.#textOf(items);
+        if (mark !== undefined) opened.set(nameOf(at), { text, created, expires, mark });
+      }
+      values.push(text === undefined ? undefined : this.#parse<Value>(text));
+    }
+    return values;
+  }
+
+  /** Changes whenever the key deletes something through `deleting`. */
+  async deletionMark(): Promise<string> {
+    return String((await this.table.get(this.#markAt()))?.mark ?? "");
+  }
+
+  /** The first mark counts if the deletion breaks off. The second outdates what an instance has read meanwhile. */
+  async deleting(deletion: () => Promise<void>): Promise<void> {
+    const mark = () =>
+      this.table.put({ ...this.#markAt(), mark: randomUUID(), expires: expiryAt(Date.now() + 2 * CACHED_MS) });
+    await mark();
+    await deletion().finally(mark);
+  }
+
+  #markAt(): ItemKey {
+    return { pk: this.partition("turn", "deletions"), sk: "mark" };
+  }
+
+  /** Gives the items of each value, or none if any is missing. */
+  async #readItems(locations: readonly Location[]): Promise<(at: Location) => Item[]> {
     const found = new Map<string, Item>();
     const [small, large] = [locations.filter(({ parts }) => !parts), locations.filter(({ parts }) => parts)];
     const [firsts] = await Promise.all([this.table.getMany(small), this.#readParts(large, found)]);
     for (const item of firsts) found.set(nameOf(item), item);
     const measured = (at: Location) => ({ ...at, parts: at.parts || Number(found.get(nameOf(at))?.parts ?? 0) });
     await this.#readParts(small.map(measured), found);
-
-    const values: (Value | undefined)[] = [];
-    for (const at of locations.map(measured)) {
+    return (location) => {
+      const at = measured(location);
       const keys = at.parts > 0 ? partKeys(at) : [at];
       const items = keys.flatMap((key) => found.get(nameOf(key)) ?? []).filter(({ created }) => this.keeps(created));
-      values.push(items.length === keys.length ? await this.open<Value>(items) : undefined);
-    }
-    return values;
+      return items.length === keys.length ? items : [];
+    };
   }
 
   /** Deletes a value with its parts. */

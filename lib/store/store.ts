@@ -1,3 +1,4 @@
+import { type ArchiveCache, archiveCache } from "./archive-cache.ts";
 import { CachedRead } from "./cached-read.ts";
 import { INTERVALS, type Intervals } from "./intervals.ts";
 import { ReasoningCache } from "./reasoning-cache.ts";
@@ -10,6 +11,7 @@ export interface Store extends Intervals {
   readonly table: Table;
   readonly totals: Totals;
   readonly reasoning: ReasoningCache;
+  readonly opened: ArchiveCache;
   vault(): Promise<Vault>;
 }
 
@@ -22,6 +24,7 @@ export function openStore(table: Table, dataKey: () => Promise<string>, options:
     table,
     totals: new Totals(table),
     reasoning: new ReasoningCache(),
+    opened: archiveCache(),
     async vault() {
       // The data key never changes, so one read that succeeds is enough.
       if (!vault.value) await vault.refresh();

@@ -110,13 +110,23 @@ export class Turns {
 
   /** Every turn of a lineage, oldest first, in at most two round trips. A turn that is gone leaves a gap. */
   async chain({ milestones, recent }: Lineage): Promise<(Turn | undefined)[]> {
-    const heads = await this.#archive.read<Head>(milestones.map((address) => this.#at(address, "head")));
+    const [heads, mark] = await Promise.all([
+      this.#archive.read<Head>(milestones.map((address) => this.#at(address, "head"))),
+      // For a short chain this would be one more round trip.
+      milestones.length > 0 ? this.#archive.deletionMark() : undefined,
+    ]);
     if (heads.includes(undefined)) return [undefined];
     const links = [...heads.flatMap((head) => head?.lineage.recent ?? []), ...recent];
     const apart = links.filter(([, , inputParts]) => inputParts !== undefined);
     const [contents, inputs] = await Promise.all([
-      this.#archive.read<Content>(links.map(([address, parts]) => this.#at(address, "turn", parts))),
-      this.#archive.read<Turn["input"]>(apart.map(([address, , parts]) => this.#at(address, "input", parts))),
+      this.#archive.read<Content>(
+        links.map(([address, parts]) => this.#at(address, "turn", parts)),
+        mark,
+      ),
+      this.#archive.read<Turn["input"]>(
+        apart.map(([address, , parts]) => this.#at(address, "input", parts)),
+        mark,
+      ),
     ]);
     const inputOf = new Map(apart.map((link, position) => [link, inputs[position]]));
     return links.map((link, position) => {
@@ -138,7 +148,7 @@ export class Turns {
 
   /** Its pointers hold nothing of the turn, and are left to expire. */
   delete(id: string): Promise<void> {
-    return this.#archive.deletePartition(this.#at(addressOf(id), "head"));
+    return this.#archive.deleting(() => this.#archive.deletePartition(this.#at(addressOf(id), "head")));
   }
 
   #at(address: string, sk: string, parts?: number): Location {

@@ -89,3 +89,15 @@ test("a conversation loads in two round trips", async () => {
   const { id } = await writer.conversations.create({ items });
   expect(await load({ conversation: id })).toEqual({ trips: 2, turns: TURNS, units: 2 * TURNS + 1 });
 });
+
+test("an instance reads a long chain once, and then only what is new, until another deletes a turn of it", async () => {
+  const ids = [];
+  for (let turn = 0; turn < 40; turn++)
+    ids.push((await writer.responses.create({ model: CLAUDE, previous_response_id: ids.at(-1), input: "more" })).id);
+  expect(await load({ previous_response_id: ids[38] })).toMatchObject({ units: 43, turns: 39 });
+  // The head, two earlier ones, the deletion mark and the new turn.
+  expect(await load({ previous_response_id: ids[39] })).toMatchObject({ units: 5, turns: 40 });
+  await writer.responses.delete(ids[3]);
+  await expect(load({ previous_response_id: ids[39] })).rejects.toThrow(/earlier turn.*deleted/);
+  table.recover();
+});
