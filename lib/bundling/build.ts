@@ -93,11 +93,15 @@ const dataFiles: Plugin = {
 
 const CHUNK_IMPORT = /\bimport\(("\.\/[^"]+\.mjs")\)/g;
 
+/** On one line, so that the source map holds. A failure is not remembered: it may be for want of a descriptor. */
+const REMEMBER =
+  "const $chunk = {}, $remember = (name, loading) => loading.then((chunk) => (($chunk[name] = loading), chunk));";
+
 /** Node resolves an `import()` anew each time, which takes as long as converting a short request. */
 const rememberedImports: Plugin = {
   name: "remembered-imports",
   renderChunk(code) {
-    const remembering = code.replace(CHUNK_IMPORT, "($$chunk[$1] ??= $&)");
-    return remembering === code ? null : { code: `const $chunk = {}; ${remembering}`, map: null };
+    const remembering = code.replace(CHUNK_IMPORT, "($$chunk[$1] ?? $$remember($1, $&))");
+    return remembering === code ? null : { code: REMEMBER + remembering, map: null };
   },
 };

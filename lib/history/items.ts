@@ -24,7 +24,7 @@ export interface StoredRecord extends RequestRecord {
 const digest = (name: string) => hash("sha256", name, "base64url").slice(0, 22);
 
 /** A model's name without what precedes a slash, so that `provider/model` and `model` have one list. */
-export const bareModel = (name: string) => name.slice(name.lastIndexOf("/") + 1);
+const bareModel = (name: string) => name.slice(name.lastIndexOf("/") + 1);
 
 export const LISTS = {
   /** The records themselves. */

@@ -88,7 +88,7 @@ function splitInstructions(items: readonly unknown[]) {
 const blocksOf = (content: unknown) => (typeof content === "string" ? [{ type: "text", text: content }] : content);
 
 /** The numbers of messages after which a conversation's digest is kept. Turns of like length have most in common. */
-export function checkpointsOf(messages: number): number[] {
+function checkpointsOf(messages: number): number[] {
   const stride = 2 ** Math.max(0, Math.ceil(Math.log2(messages / CHECKPOINTS)));
   const isKept = (count: number) => count <= CHECKPOINTS || count > messages - CHECKPOINTS || count % stride === 0;
   return Array.from({ length: messages }, (_, position) => position + 1).filter(isKept);

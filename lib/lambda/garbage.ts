@@ -10,8 +10,9 @@ const GROWTH_MB = 32;
 const residentMb = () => process.memoryUsage.rss() / 2 ** 20;
 
 /**
- * Frees what a large request has left, once its client has its reply. V8 collects by the limit on its heap, which Lambda
- * sets at nine tenths of the memory, and knows of no other. Two requests that each fit could then end the function.
+ * Makes the function that frees what a large request has left, once its client has its reply.
+ * V8 collects by the limit on its heap, which Lambda sets at nine tenths of the memory, and knows of no other.
+ * Two requests that each fit could then end the function.
  */
 export function garbageCollector() {
   let collectedToMb = 0;

@@ -62,12 +62,11 @@ export const entryIn = (catalogue: Catalogue | undefined, id: string) =>
 
 /** The catalogues that an instance has needed. Each is a file of its own, so a cold start loads none. */
 export class Catalogues {
-  readonly #loaded = new Map<CatalogueName, Promise<Catalogue>>();
+  readonly #loaded = new Map<CatalogueName, Catalogue>();
 
-  load(name: CatalogueName): Promise<Catalogue> {
-    const catalogue =
-      this.#loaded.get(name) ??
-      import(`./catalogues/${name}.json`, { with: { type: "json" } }).then((file): Catalogue => file.default);
+  async load(name: CatalogueName): Promise<Catalogue> {
+    const catalogue: Catalogue =
+      this.#loaded.get(name) ?? (await import(`./catalogues/${name}.json`, { with: { type: "json" } })).default;
     this.#loaded.set(name, catalogue);
     return catalogue;
   }

@@ -12,7 +12,7 @@ import {
 } from "./cooldowns.ts";
 
 /** The share of a quota that is kept for the conversations that are running. */
-export const RESERVE = 0.1;
+const RESERVE = 0.1;
 
 export function shortageOf(remaining: number, limit = 0): Shortage | undefined {
   if (remaining < 1) return "spent";

@@ -38,11 +38,6 @@ export async function readSpends({ table }: Store, payers: readonly PayerId[], t
   return new Map(places.entries().map(([payer, { pk }]) => [payer, spendOf(items.get(pk), time)]));
 }
 
-/** In US dollars, in the calendar month that `time` falls in. */
-export async function readSpend({ table }: Store, payer: PayerId, time: number): Promise<number> {
-  return spendOf(await table.get(spendKey(payer, time)), time).month;
-}
-
 /** That a payer has spent `percent` of a budget. */
 export interface Threshold {
   readonly period: Period;

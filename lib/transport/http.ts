@@ -2,9 +2,9 @@ import { transcode } from "node:buffer";
 import type { Agent, ClientRequest, IncomingMessage } from "node:http";
 import https from "node:https";
 import type { LookupFunction } from "node:net";
-import { GatewayError } from "../errors.ts";
-import { Flow, type Sink } from "../flow.ts";
-import { Silence } from "../silence.ts";
+import { Flow } from "../flow.ts";
+import { destroyUnfinished, readBody } from "./body.ts";
+import { networkError, noSocket, timedOut } from "./failures.ts";
 
 // An import would read every export, and the one for WebSocket loads all of fetch into the cold start.
 const http = process.getBuiltinModule("node:http");
@@ -41,9 +41,6 @@ export interface SendOptions {
  */
 const POOL = { keepAlive: true, timeout: 30_000, maxFreeSockets: 64 };
 
-/** How long a body may take to end after its reader has all that it needs. */
-const DRAIN_MS = 1000;
-
 /** Makes HTTP calls over connections that it keeps open between them. */
 export class HttpClient {
   readonly #plain = new http.Agent(POOL);
@@ -61,18 +58,12 @@ export class HttpClient {
     const headers: Record<string, string> = {};
     for (const name in response.headers) headers[name] = String(response.headers[name]);
     const hangUpIn = destroyUnfinished.bind(undefined, response);
-    const body = new Flow<Uint8Array>((sink) => read(response, options, sink));
+    const body = new Flow<Uint8Array>((sink) => readBody(response, options, sink));
     return { status: response.statusCode ?? 0, headers, body, hangUpIn };
   }
 }
 
 const busySockets = ({ sockets }: Agent) => Object.values(sockets).reduce((sum, some) => sum + (some?.length ?? 0), 0);
-
-/** It is not the provider's fault, so it rests no account. */
-const noSocket = () =>
-  new GatewayError("unavailable", "This instance of the gateway has no connection to spare. Try again.", {
-    retryAfterMs: 1000,
-  });
 
 export const isEventStream = ({ headers }: HttpResponse) =>
   headers["content-type"]?.startsWith("text/event-stream") ?? false;
@@ -126,60 +117,6 @@ function limitConnect(request: ClientRequest, url: URL, { connectMs, onConnectio
   });
 }
 
-function read(response: IncomingMessage, { signal, idleMs }: SendOptions, sink: Sink<Uint8Array>): Promise<boolean> {
-  const { promise, resolve, reject } = Promise.withResolvers<boolean>();
-  // Time spent waiting for a slow client is not the provider's silence.
-  let isPaused = false;
-  const silence = new Silence(idleMs, () => isPaused || response.destroy(timedOut("send more", idleMs)));
-
-  function proceed(more: boolean): void {
-    isPaused = !more;
-    if (more) drain();
-    else resolve(false);
-  }
-
-  function drain(): void {
-    silence.break();
-    try {
-      while (!isPaused) {
-        if (response.destroyed && !response.readableEnded) throw networkError(response.errored, signal);
-        const chunk = response.read();
-        if (!chunk) break;
-        const more = sink(chunk);
-        isPaused = more !== true;
-        if (isPaused) Promise.resolve(more).then(proceed, reject);
-      }
-      if (!isPaused && response.readableEnded) resolve(true);
-    } catch (error) {
-      isPaused = true;
-      reject(error);
-    }
-  }
-
-  response.on("readable", drain).on("close", () => {
-    silence.stop();
-    drain();
-  });
-  drain();
-  return promise.finally(() => {
-    isPaused = true;
-    silence.stop();
-    release(response.off("readable", drain));
-  });
-}
-
-function destroyUnfinished(response: IncomingMessage, ms: number): void {
-  setTimeout(() => response.complete || response.destroy(), ms).unref();
-}
-
-/** Lets the last bytes arrive, so that the socket can serve again. */
-function release(response: IncomingMessage): void {
-  if (response.destroyed || response.readableEnded) return;
-  if (response.resume().complete) return;
-  const timer = setTimeout(() => response.destroy(), DRAIN_MS).unref();
-  response.once("close", () => clearTimeout(timer));
-}
-
 /** Reads a small body, such as an error's, and stops at `limit` bytes. */
 export async function readText({ body }: HttpResponse, limit: number): Promise<string> {
   const chunks: Uint8Array[] = [];
@@ -190,18 +127,4 @@ export async function readText({ body }: HttpResponse, limit: number): Promise<s
     if (size > limit) break;
   }
   return Buffer.concat(chunks).toString();
-}
-
-export const timedOut = (what: string, ms: number) =>
-  new GatewayError("timeout", `The provider did not ${what} within ${ms / 1000} s.`);
-
-/** Only the code is passed on: the message names hosts and addresses. */
-function networkError(error: unknown, signal: AbortSignal): GatewayError {
-  if (signal.aborted) return GatewayError.from(signal.reason);
-  if (error instanceof GatewayError) return error;
-  const code = error instanceof Error && "code" in error ? String(error.code) : "unknown";
-  if (code === "EMFILE" || code === "ENFILE") return noSocket();
-  return new GatewayError("upstream_failed", `The connection to the provider failed (${code}).`, {
-    upstream: { status: 0, codes: [code] },
-  });
 }

@@ -45,7 +45,7 @@ export class Exchange {
   async read(): Promise<HttpRequest> {
     const { method = "GET", url = "", headers } = this.#incoming;
     const chunks: Buffer[] = [];
-    const isCompressed = "content-encoding" in headers;
+    const isCompressed = (headers["content-encoding"] ?? "identity").toLowerCase() !== "identity";
     let size = 0;
     const admit = (total: number) => {
       if (total > LIMITS.requestBytes) this.interrupt(tooLarge());
@@ -88,13 +88,19 @@ export class Exchange {
       response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(body) }).end(body);
       return this.#closed.promise;
     }
+    const closed = this.#closed.promise.then(() => void body.destroy());
     body.on("error", () => response.destroy()).pipe(response.writeHead(status, headers));
-    return this.#closed.promise.then(() => void body.destroy());
+    return closed;
   }
 
-  /** Breaks off a reply that has not ended, and gives back the request's memory. */
-  end(): void {
+  /** Breaks off a reply that has not ended. */
+  hangUp(): void {
     if (!this.#response.writableFinished) this.#response.destroy();
+  }
+
+  /** Also gives back the request's memory. */
+  end(): void {
+    this.hangUp();
     this.#hold(0);
   }
 

@@ -33,7 +33,7 @@ export class WebServer {
   readonly #instance: Instance;
   readonly #memory: Memory;
   readonly #cors: CorsPolicy | undefined;
-  readonly #services = new Map<SurfaceName, Promise<Service<RequestLine>>>();
+  readonly #services = new Map<SurfaceName, Service<RequestLine>>();
   /** Not a Map, since V8 keeps all that has passed through an old one until a full collection. */
   readonly #running: { readonly exchange: Exchange; readonly ended: Promise<void> }[] = [];
   readonly #rounds = new BillingRounds();
@@ -65,7 +65,7 @@ export class WebServer {
     this.#rounds.beginNow();
     for (const { exchange } of this.#running) exchange.interrupt(shuttingDown());
     await Promise.race([allEnded(), sleep(lastBytesMs, undefined, { ref: false })]);
-    for (const { exchange } of this.#running) exchange.end();
+    for (const { exchange } of this.#running) exchange.hangUp();
     await allEnded();
     await this.#platform.store.totals.catchUp();
   }
@@ -99,17 +99,19 @@ export class WebServer {
     const surface = surfaces.find((name) => name === asked);
     if (!surface) return exchange.send(strayReply(request, surfaces));
 
-    const reply = await (await this.#serviceFor(surface))(request);
+    const serve = this.#services.get(surface) ?? (await this.#load(surface));
+    const reply = await serve(request);
     try {
       await exchange.send(this.#cors?.grant(request, reply) ?? reply);
     } finally {
+      // If sending has failed, this stops the stream that the bill would wait for.
+      exchange.hangUp();
       publish(this.#platform, await reply.finish());
     }
   }
 
-  #serviceFor(name: SurfaceName): Promise<Service<RequestLine>> {
-    const service =
-      this.#services.get(name) ?? SURFACE_LOADERS[name]().then((surface) => gateway(surface, this.#instance));
+  async #load(name: SurfaceName): Promise<Service<RequestLine>> {
+    const service = gateway(await SURFACE_LOADERS[name](), this.#instance);
     this.#services.set(name, service);
     return service;
   }

@@ -1,11 +1,11 @@
 import { gzipSync } from "node:zlib";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { readSpend } from "../../lib/store/spend.ts";
 import { readUsage } from "../../lib/store/usage.ts";
 import { application, post } from "../support/clients.ts";
 import { startInstances } from "../support/cluster.ts";
 import { KEY, providerConfig } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
+import { readSpend } from "../support/spend.ts";
 import { DIALECTS, USAGE } from "../support/wire.ts";
 
 const PRICES = { "*": { input: 1000, cacheRead: 100, output: 5000 } };

@@ -1,9 +1,9 @@
 import { afterEach, beforeEach, onTestFinished, vi } from "vitest";
-import { readSpend } from "../../lib/store/spend.ts";
 import { HELLO, post } from "../support/clients.ts";
 import { startInstances } from "../support/cluster.ts";
 import { providerConfig } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
+import { readSpend } from "../support/spend.ts";
 
 export const secretFor = (name) => `${name}-gateway-key-0123456789abcdef`;
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { readSpend, teamPayer } from "../../lib/store/spend.ts";
+import { teamPayer } from "../../lib/store/spend.ts";
 import { dayOf, readUsage } from "../../lib/store/usage.ts";
 import { EDGES } from "../hardening/endpoint-table.ts";
 import { Random } from "../hardening/random.ts";
@@ -8,6 +8,7 @@ import { post } from "../support/clients.ts";
 import { startCluster } from "../support/cluster.ts";
 import { providerConfig } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
+import { readSpend } from "../support/spend.ts";
 import { isWrite } from "../support/table-link.ts";
 
 const [REQUESTS, AT_ONCE, CAP] = [240, 12, 100];

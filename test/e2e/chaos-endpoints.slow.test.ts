@@ -1,7 +1,7 @@
 import { test, vi } from "vitest";
-import { readSpend } from "../../lib/store/spend.ts";
 import { EDGES, ROUTES } from "../hardening/endpoint-table.ts";
 import { startCluster } from "../support/cluster.ts";
+import { readSpend } from "../support/spend.ts";
 import { inTurns, problemsIn, recordedUsage, startTraffic, totalOf } from "./chaos-traffic.ts";
 
 const REQUESTS = Number(process.env.CHAOS_REQUESTS ?? 2 * ROUTES.length);

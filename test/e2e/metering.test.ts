@@ -1,11 +1,11 @@
 import { afterAll, expect, test, vi } from "vitest";
 import { addUsage, NO_USAGE } from "../../lib/canonical/usage.ts";
-import { readSpend } from "../../lib/store/spend.ts";
 import { dayOf, readUsage } from "../../lib/store/usage.ts";
 import { post } from "../support/clients.ts";
 import { startCluster } from "../support/cluster.ts";
 import { providerConfig } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
+import { readSpend } from "../support/spend.ts";
 import { DIALECTS } from "../support/wire.ts";
 
 const REQUESTS = 200;

@@ -2,11 +2,11 @@ import { Writable } from "node:stream";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { surfaceHandler } from "../../lib/lambda/surface-handler.ts";
 import { imitateLambdaRuntime } from "../../lib/local/function-url.ts";
-import { readSpend } from "../../lib/store/spend.ts";
 import { openaiSurface } from "../../lib/surfaces/openai.ts";
 import { HELLO } from "../support/clients.ts";
 import { KEY, providerConfig, startStore } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
+import { readSpend } from "../support/spend.ts";
 
 test.each([true, false])("usage is recorded when Lambda stops reading a reply (stream: %s)", async (stream) => {
   const provider = await startProvider((call) => call.reply({ text: "word ".repeat(2000) }));

@@ -1,9 +1,9 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { readSpend } from "../../lib/store/spend.ts";
 import { readUsage } from "../../lib/store/usage.ts";
 import { anthropicClient, HELLO, openaiClient, post } from "../support/clients.ts";
 import { KEY, providerConfig, secretOf, startGateway } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
+import { readSpend } from "../support/spend.ts";
 
 const OTHER = "other-gateway-key-0123456789abcdef";
 const TRUSTED = "trusted-gateway-key-0123456789abcdef";

@@ -6,11 +6,11 @@ import { afterAll, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { LIMITS } from "../../lib/limits.ts";
 import { localTable } from "../../lib/local/database.ts";
 import { startServer } from "../../lib/local/server.ts";
-import { readSpend } from "../../lib/store/spend.ts";
 import { openStore } from "../../lib/store/store.ts";
 import { application, HELLO, openaiClient, post } from "../support/clients.ts";
 import { DATA_KEY, KEY, providerConfig, startGateway } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
+import { readSpend } from "../support/spend.ts";
 import { isWrite, startTableLink, writtenBy } from "../support/table-link.ts";
 
 const DIALECTS = Object.keys(HELLO);

@@ -46,7 +46,7 @@ interface GaugeProps {
   readonly share: number;
 }
 
-export const toneOfShare = (share: number): Tone => (share >= 1 ? "bad" : share >= 0.8 ? "warn" : "accent");
+const toneOfShare = (share: number): Tone => (share >= 1 ? "bad" : share >= 0.8 ? "warn" : "accent");
 
 /** A bar for a budget or a quota. */
 export const Gauge = ({ label, text, share }: GaugeProps) => (

@@ -8,7 +8,7 @@ import { SniffingRelay } from "./sniffing.ts";
 export type BeforeSending = () => Promise<void> | undefined;
 
 /**
- * Runs a provider's bytes through a relay. It never throws: a failure is in the relay's `progress`.
+ * Runs a provider's bytes through a relay. A failure of the reply is not thrown, but put in the relay's `progress`.
  *
  * With `hangUpSoon`, a stream that has failed is read on for its usage, until it ends or that call has ended it.
  */
@@ -45,6 +45,8 @@ export function pump(
         return typeof more === "boolean" ? readsOn(more) : more.then(readsOn);
       });
     } catch (thrown) {
+      // The reply was whole, so it is its last bytes that could not be sent.
+      if (progress.ended && !progress.error) throw thrown;
       broken = GatewayError.from(thrown);
     }
     return isWanted && (progress.ended || send(relay.end(broken)));

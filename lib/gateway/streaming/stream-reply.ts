@@ -4,9 +4,9 @@ import { Flow } from "../../flow.ts";
 import type { HttpReply } from "../../http/messages.ts";
 import { SSE_CONTENT_TYPE } from "../../protocols/shared/sse.ts";
 import type { Call } from "../call.ts";
+import { within } from "../interruptions.ts";
 import type { Answer, StreamFormat } from "../operation.ts";
 import { ClientStream } from "./client-stream.ts";
-import { within } from "./within.ts";
 
 /** Gemini CLI waits a minute for headers, and CloudFront by default half of that. */
 const OPEN_WITHIN_MS = 20_000;

@@ -14,8 +14,7 @@ import type { Token } from "../../store/tokens.ts";
 import type { AttemptRecord } from "../../telemetry/trace.ts";
 import { type HttpResponse, type HttpSpec, readText } from "../../transport/http.ts";
 import type { Call } from "../call.ts";
-import { unlessAborted } from "../interruptions.ts";
-import { within } from "../streaming/within.ts";
+import { unlessAborted, within } from "../interruptions.ts";
 import { withProviderBody } from "./provider-body.ts";
 import { RememberedLookups } from "./remembered-lookups.ts";
 

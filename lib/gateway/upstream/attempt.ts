@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import type { Adjustments } from "../../canonical/adjustments.ts";
 import { totalInput, totalOutput, type Usage } from "../../canonical/usage.ts";
 import { DEFAULT_TIMEOUTS } from "../../config/settings.ts";
@@ -14,16 +13,13 @@ import type { Adapters } from "../../runtimes/operations.ts";
 import { protocolsOf, type Runtime, type Upstream } from "../../runtimes/runtime.ts";
 import type { Measure } from "../../store/quotas.ts";
 import { type AttemptRecord, wasCalled } from "../../telemetry/trace.ts";
-import { timedOut } from "../../transport/http.ts";
+import { timedOut } from "../../transport/failures.ts";
 import type { Call } from "../call.ts";
 import type { Answer, Operation, StreamedAnswer } from "../operation.ts";
 import { AccountClient } from "./account-client.ts";
+import { countUse, readAnnounced } from "./account-use.ts";
 import type { Result } from "./result.ts";
 import { refuseIfStrict } from "./strict.ts";
-
-const QUOTA_HEADER = /ratelimit-|^x-codex-/;
-
-const quota = () => import("./quota.ts");
 
 /**
  * Tries an operation with one candidate, up to its first real output. It throws `unsupported`, before
@@ -164,7 +160,7 @@ export class Attempt {
       await this.client.signIn();
       const { answer, usage } = await perform();
       this.#record.firstOutputAt = Date.now();
-      this.#readQuota();
+      if (!this.#operation.ignoresCooldowns) readAnnounced(this.call, this.candidate, this.client.replyHeaders);
       if (answer.type === "stream") return this.#watch(answer, usage);
       this.#succeed(answer, usage());
       return answer;
@@ -252,22 +248,7 @@ export class Attempt {
   }
 
   #countUse(measure: Measure, amount: number): void {
-    const { call, candidate } = this;
-    const limit = candidate.account[`${measure}PerMinute`];
-    if (limit === undefined || this.#operation.free) return;
-    const counting = quota().then(({ noteUse }) => noteUse(call, candidate, measure, amount, limit));
-    call.tasks.add("counting an account's use", counting);
-  }
-
-  #readQuota(): void {
-    const { call, candidate } = this;
-    const headers = this.client.replyHeaders;
-    if (this.#operation.ignoresCooldowns || !Object.keys(headers).some((name) => QUOTA_HEADER.test(name))) return;
-    // The client's first bytes go before this.
-    const noting = setImmediate()
-      .then(quota)
-      .then(({ noteAnnounced }) => noteAnnounced(call, candidate, headers));
-    call.tasks.add("noting an account's quota", noting);
+    if (!this.#operation.free) countUse(this.call, this.candidate, measure, amount);
   }
 
   #close(outcome: AttemptRecord["outcome"]): void {

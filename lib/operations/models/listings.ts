@@ -7,7 +7,7 @@ import { Catalogues, isMaker } from "../../models/catalogue.ts";
 import { vendorOf } from "../../models/vendor.ts";
 import type { Provider } from "../../routing/catalog.ts";
 import { Trace } from "../../telemetry/trace.ts";
-import { timedOut } from "../../transport/http.ts";
+import { timedOut } from "../../transport/failures.ts";
 
 /** For all of a provider's accounts and pages together. */
 const LISTING_MS = 3000;

@@ -5,7 +5,8 @@ import { GatewayError } from "../../errors.ts";
 import type { Account, Candidate } from "../../routing/catalog.ts";
 import type { Store } from "../../store/store.ts";
 import { LoginItem, type Token } from "../../store/tokens.ts";
-import { type HttpClient, timedOut } from "../../transport/http.ts";
+import { timedOut } from "../../transport/failures.ts";
+import type { HttpClient } from "../../transport/http.ts";
 import type { Grant, Login } from "../runtime.ts";
 import { EXCHANGE_MS, exchangeToken, NeedsLogin } from "./token-exchange.ts";
 

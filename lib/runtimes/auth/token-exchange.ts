@@ -2,7 +2,8 @@ import { DEFAULT_TIMEOUTS } from "../../config/settings.ts";
 import { GatewayError } from "../../errors.ts";
 import { asNumber, asString, type JsonObject, parseObject } from "../../json/value.ts";
 import { readFailure } from "../../protocols/shared/failure.ts";
-import { type HttpClient, readText, timedOut } from "../../transport/http.ts";
+import { timedOut } from "../../transport/failures.ts";
+import { type HttpClient, readText } from "../../transport/http.ts";
 import type { Grant, Login, TokenCall, Upstream } from "../runtime.ts";
 import { redact, redactError } from "./redact.ts";
 
