@@ -5,6 +5,7 @@ import { FilterPattern, type ILogGroup, LogGroup, RetentionDays } from "aws-cdk-
 import { BlockPublicAccess, Bucket, BucketEncryption } from "aws-cdk-lib/aws-s3";
 import type { Asset } from "aws-cdk-lib/aws-s3-assets";
 import { Construct } from "constructs";
+import { WEB_NODE_OPTIONS } from "../lib/lambda/environment.ts";
 import { METRIC_NAMESPACE } from "../lib/telemetry/metric-names.ts";
 import { acknowledge } from "./acknowledge.ts";
 import { ROOT } from "./bundle.ts";
@@ -16,9 +17,6 @@ import { gatewayRole } from "./permissions.ts";
 
 /** The platform's most. Requests mostly wait for providers, and Lambda sends fewer to an environment that is busy. */
 const REQUESTS_PER_ENVIRONMENT = 128;
-
-/** The server admits requests by the heap's limit. Lambda's default, 1,024 MB, would leave most of the 2 GB unused. */
-const NODE_OPTIONS = "--max-old-space-size=1536";
 
 const ENDPOINT_NAME = "prod";
 
@@ -51,7 +49,7 @@ export class WebSurfaces extends Construct implements Surfaces {
       runtime: lambda.WebFunctionRuntime.NODEJS_24_X,
       entryPoint: "index.mjs",
       role,
-      environment: { ...environmentOf(this, "web", shared), NODE_OPTIONS },
+      environment: { ...environmentOf(this, "web", shared), NODE_OPTIONS: WEB_NODE_OPTIONS },
       logGroup,
       timeout: Duration.seconds(settings.timeoutSeconds),
       maxConcurrencyPerEnvironment: REQUESTS_PER_ENVIRONMENT,

@@ -13,6 +13,12 @@ export const ENVIRONMENT = {
   timeoutSeconds: "DRAGOMAN_TIMEOUT_SECONDS",
 } as const;
 
+/**
+ * The server admits requests by the heap's limit, and Lambda's default would leave most of the 2 GB unused. Memory is
+ * billed as it is used, and a larger young generation would add 40 MB or more and save no CPU to speak of.
+ */
+export const WEB_NODE_OPTIONS = "--max-old-space-size=1536 --max-semi-space-size=8";
+
 export function setting(name: keyof typeof ENVIRONMENT): string {
   const value = process.env[ENVIRONMENT[name]];
   if (!value) throw new Error(`${ENVIRONMENT[name]} is not set.`);

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { bundle } from "../../infra/bundle.ts";
 import { validate } from "../../lib/config/validate.ts";
 import { SURFACES } from "../../lib/http/functions.ts";
-import { ENVIRONMENT } from "../../lib/lambda/environment.ts";
+import { ENVIRONMENT, WEB_NODE_OPTIONS } from "../../lib/lambda/environment.ts";
 import { localTable, TableName } from "../../lib/local/database.ts";
 import { saveConfiguration } from "../../lib/store/generations.ts";
 import { migrate } from "../../lib/store/migration.ts";
@@ -57,8 +57,9 @@ export async function startRig(folder, { provider: file = "provider.ts", tls = f
 
 const WEB = {
   AWS_LAMBDA_HTTP_ENDPOINT: "127.0.0.1:0",
-  DRAGOMAN_SURFACES: SURFACES.join(" "),
-  DRAGOMAN_TIMEOUT_SECONDS: "900",
+  NODE_OPTIONS: WEB_NODE_OPTIONS,
+  [ENVIRONMENT.surfaces]: SURFACES.join(" "),
+  [ENVIRONMENT.timeoutSeconds]: "900",
 };
 
 const bundled = new Set();

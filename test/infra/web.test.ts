@@ -54,7 +54,7 @@ describe("the web function", () => {
       AWS_LAMBDA_NODEJS_ENTRYPOINT: "index.mjs",
       DRAGOMAN_SURFACES: "openai anthropic gemini mcp",
       DRAGOMAN_TIMEOUT_SECONDS: "900",
-      NODE_OPTIONS: "--max-old-space-size=1536",
+      NODE_OPTIONS: "--max-old-space-size=1536 --max-semi-space-size=8",
     });
   });
 

@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished, vi } from "vitest";
 import { SURFACES } from "../../lib/http/functions.ts";
-import { ENVIRONMENT } from "../../lib/lambda/environment.ts";
+import { ENVIRONMENT, WEB_NODE_OPTIONS } from "../../lib/lambda/environment.ts";
 import { listen } from "../../lib/local/listen.ts";
 import { DATA_KEY, startStore } from "../support/gateway.ts";
 import { startProvider } from "../support/provider.ts";
@@ -24,6 +24,7 @@ export async function startWebProcess(file, config) {
 
   const env = {
     AWS_LAMBDA_HTTP_ENDPOINT: new URL(url).host,
+    NODE_OPTIONS: WEB_NODE_OPTIONS,
     AWS_ENDPOINT_URL: table.url,
     AWS_ENDPOINT_URL_SECRETS_MANAGER: secrets.url,
     AWS_REGION: "us-east-1",
