@@ -21,7 +21,7 @@ const instances = new Map();
 async function answer(request, response) {
   const [path, body] = [request.url, await buffer(request)];
   if (path === "/token") return response.end('{"access_token":"access-token"}');
-  const usual = () => JSON.stringify(replyTo({ path, dialect: DIALECTS[/\w+$/.exec(path)[0]] }).whole);
+  const usual = () => JSON.stringify(replyTo({ path, text: "", dialect: DIALECTS[/\w+$/.exec(path)[0]] }).whole);
   const text = typeof reply === "function" ? reply(body) : (reply ?? usual());
   response.writeHead(200, { "content-type": text.startsWith("data:") ? "text/event-stream" : "application/json" });
   response.end(text);
